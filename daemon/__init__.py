@@ -1,0 +1,1 @@
+"""The service: supervisor, rings, workers, sockets and configuration."""

@@ -1,0 +1,106 @@
+"""The supervisor's end of a child process. Nothing here blocks, whatever state the child is in."""
+
+import asyncio
+import itertools
+import os
+import pickle
+import signal
+import socket
+import struct
+import sys
+from collections.abc import AsyncIterator, Callable, Sequence
+from contextlib import asynccontextmanager, suppress
+from typing import Any
+
+from gestured.daemon.messages import Answer, Processed, Request
+from gestured.sensors.errors import GesturedError
+
+_LENGTH = struct.Struct("!i")  # the framing of multiprocessing.connection, which the child uses
+# The daemon's processes already share the cores. Thread pools on top only spin and contend.
+_ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"), "1")
+_ENVIRONMENT = _ONE_THREAD | {"OPENCV_LOG_LEVEL": "SILENT"}  # we say ourselves, once, why a camera does not open
+
+
+class ChildDied(GesturedError):
+    code = "fault"
+
+
+class Child:
+    def __init__(self, role: str, writer: asyncio.StreamWriter) -> None:
+        self._role, self._writer = role, writer
+        self._numbers = itertools.count()
+        self._asked: dict[int, asyncio.Future[Answer]] = {}
+        self.gone = asyncio.Event()
+
+    async def ask(self, request: Request) -> Any:
+        """The child's result. Raises its error, or `ChildDied`."""
+        number = self.tell(request)
+        self._asked[number] = asyncio.get_running_loop().create_future()
+        try:
+            answer = self._death(number) if self.gone.is_set() else await self._asked[number]
+        finally:
+            del self._asked[number]
+        if answer.error:
+            raise answer.error
+        return answer.result
+
+    def tell(self, request: Request) -> int:
+        number = next(self._numbers)
+        if not self.gone.is_set():
+            payload = pickle.dumps((number, request), protocol=5)
+            self._writer.writelines([_LENGTH.pack(len(payload)), payload])
+        return number
+
+    async def listen(self, reader: asyncio.StreamReader, on_frame: Callable[[Processed], None] | None) -> None:
+        try:
+            with suppress(asyncio.IncompleteReadError, ConnectionError):
+                while True:
+                    (length,) = _LENGTH.unpack(await reader.readexactly(_LENGTH.size))
+                    message = pickle.loads(await reader.readexactly(length))
+                    if isinstance(message, Answer):
+                        self._deliver(message)
+                    elif on_frame:
+                        on_frame(message)
+        finally:
+            self.gone.set()
+            for number in self._asked:
+                self._deliver(self._death(number))
+
+    def _deliver(self, answer: Answer) -> None:
+        if (future := self._asked.get(answer.number)) and not future.done():
+            future.set_result(answer)
+
+    def _death(self, number: int) -> Answer:
+        return Answer(number, error=ChildDied(f"the {self._role} process died"))
+
+
+@asynccontextmanager
+async def spawned(
+    role: str, descriptors: Sequence[int], on_frame: Callable[[Processed], None] | None = None
+) -> AsyncIterator[Child]:
+    """A running child, killed on the way out. It holds nothing that needs a gentler end."""
+    ours, theirs = socket.socketpair()
+    with theirs:
+        process = await asyncio.create_subprocess_exec(
+            *(sys.executable, "-m", "gestured.daemon.process", role, str(theirs.fileno()), str(os.getpid())),
+            pass_fds=(theirs.fileno(), *descriptors),
+            stdin=asyncio.subprocess.DEVNULL,
+            env=os.environ | _ENVIRONMENT,
+            cwd="/",  # -m imports from the working directory, which may be anyone's
+            start_new_session=True,  # Ctrl-C is for the supervisor, which ends holds first
+        )
+    try:
+        reader, writer = await asyncio.open_connection(sock=ours)
+        child = Child(role, writer)
+        listening = asyncio.create_task(child.listen(reader, on_frame))
+        try:
+            yield child
+        finally:
+            listening.cancel()
+            writer.transport.abort()
+    finally:
+        # Not process.kill(), which may reap the child behind asyncio's back.
+        if process.returncode is None:
+            with suppress(ProcessLookupError):
+                os.kill(process.pid, signal.SIGKILL)
+        await process.wait()

@@ -1,0 +1,74 @@
+"""The TOML configuration. Every key has a default, and an unknown key is an error."""
+
+import os
+from pathlib import Path
+from typing import Annotated
+
+import msgspec
+
+from gestured.pipelines.options import Options
+from gestured.sensors.errors import GesturedError
+
+_MAX_BYTES = 1 << 20
+Text = Annotated[str, msgspec.Meta(pattern=r"^[^\x00]+$")]
+
+
+class ConfigError(GesturedError):
+    code = "bad_config"
+
+
+class SensorConfig(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    source: Text
+    name: Text | None = None
+    depth: Text | None = None
+    loop: bool = False
+
+
+class Config(Options, frozen=True, forbid_unknown_fields=True, kw_only=True):
+    """Unset endpoints are left to the command line, whose defaults the clients share."""
+
+    sensors: Annotated[tuple[SensorConfig, ...], msgspec.Meta(min_length=1)] = (SensorConfig("webcam"),)
+    library: Text | None = None
+    events: Text | None = None
+    control: Text | None = None
+
+    @property
+    def library_path(self) -> Path:
+        if self.library:
+            return Path(self.library)
+        return Path(os.environ.get("STATE_DIRECTORY") or _xdg("XDG_DATA_HOME", ".local/share")) / "library.db"
+
+
+def load_config(path: Path | None) -> Config:
+    """Without a path: the user's file if there is one, or else the defaults."""
+    if path is None:
+        path = _xdg("XDG_CONFIG_HOME", ".config") / "gestured.toml"
+        if not path.exists():
+            return Config()
+    try:
+        with path.open(encoding="utf-8-sig") as file:
+            text = file.read(_MAX_BYTES + 1)
+        if len(text) > _MAX_BYTES:
+            raise ConfigError(f"{path}: a configuration may not be larger than 1 MiB")
+        config = msgspec.toml.decode(text, type=Config)
+    except OSError as error:
+        raise ConfigError(f"cannot read the configuration {path}: {error.strerror}") from None
+    except UnicodeDecodeError:
+        raise ConfigError(f"{path}: a configuration must be UTF-8 text") from None
+    except (msgspec.DecodeError, RecursionError) as error:
+        raise ConfigError(f"{path}: {str(error).replace('$.', '')}") from None
+
+    from gestured.sensors.source import is_camera  # loads NumPy, which quick commands do without
+
+    def beside(name: str | None) -> str | None:
+        return name and str(path.parent / Path(name).expanduser())
+
+    sensors = tuple(
+        msgspec.structs.replace(s, source=s.source if is_camera(s.source) else beside(s.source), depth=beside(s.depth))
+        for s in config.sensors
+    )
+    return msgspec.structs.replace(config, sensors=sensors, library=beside(config.library))
+
+
+def _xdg(variable: str, default: str) -> Path:
+    return Path(os.environ.get(variable) or Path.home() / default) / "gestured"

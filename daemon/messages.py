@@ -1,0 +1,96 @@
+"""What the supervisor and its child processes tell each other, pickled, over a socket pair of their own."""
+
+from dataclasses import dataclass
+
+from gestured.daemon.ring import Ring
+from gestured.models.gestures import Example, Gesture
+from gestured.models.settings import Kind, Settings
+from gestured.pipelines.base import Report
+from gestured.pipelines.options import Options
+from gestured.sensors.errors import GesturedError
+from gestured.sensors.source import Source
+from gestured.sensors.track import Track
+
+
+@dataclass(frozen=True)
+class SensorSetup:
+    """A child's first message decides what it is."""
+
+    name: str
+    source: Source
+    ring: Ring
+
+
+@dataclass(frozen=True)
+class WorkerSetup:
+    options: Options
+    ring: Ring
+    reader: int
+    needs_tracker: bool
+
+
+@dataclass(frozen=True)
+class Play:
+    """To a sensor: the pipelines are ready. Answered when the source has ended."""
+
+
+@dataclass(frozen=True)
+class Learn:
+    """The whole vocabulary, with examples by id. `examples` holds those that this worker has not had."""
+
+    gestures: list[tuple[str, Settings, list[str]]]
+    examples: list[Example]
+
+
+@dataclass(frozen=True)
+class Examine:
+    """Answered with the `Demonstration` in a track."""
+
+    track: Track
+    kind: Kind | None
+
+
+@dataclass(frozen=True)
+class Record:
+    """Answered with a live `Demonstration`, once there is one."""
+
+    kind: Kind | None
+    timeout_s: float
+
+
+@dataclass(frozen=True)
+class StopRecording:
+    pass
+
+
+@dataclass(frozen=True)
+class Review:
+    """Answered with the warnings about a gesture's newest example."""
+
+    gesture: Gesture
+
+
+@dataclass(frozen=True)
+class Finish:
+    """There will be no more frames. Answered once all that was pending has been reported."""
+
+
+Request = SensorSetup | WorkerSetup | Play | Learn | Examine | Record | StopRecording | Review | Finish
+
+
+@dataclass(frozen=True)
+class Answer:
+    """To the request with this number: its result, or its error."""
+
+    number: int
+    result: object = None
+    error: GesturedError | None = None
+
+
+@dataclass(frozen=True)
+class Processed:
+    """From a worker, for every frame. `recording`: a live demonstration is under way."""
+
+    report: Report
+    dropped: int
+    recording: bool

@@ -1,0 +1,146 @@
+"""The frame ring: one writer and a fixed number of readers, in anonymous shared memory.
+
+The memory is a memfd, so it is gone with the last process that holds it, however that ends. Its first page is a table
+of each slot's frame number (0: none) and capture time. Slots are far larger than frames: untouched pages cost nothing.
+
+A slot is written under an exclusive record lock and read under a shared one. Nobody ever waits for a lock: the
+writer takes another slot, of which two more exist than readers, and a reader looks again. The kernel drops a dead
+process's locks, and locking orders memory on every processor, which Python alone cannot. Record locks belong to a
+process, so a process is either the writer or one reader.
+"""
+
+import fcntl
+import mmap
+import os
+import pickle
+import struct
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+
+import numpy as np
+
+from gestured.sensors.errors import SourceError
+from gestured.sensors.frames import Frame
+
+SLOT_BYTES = 64 << 20  # 4K colour with depth
+_TABLE_BYTES = mmap.PAGESIZE
+_ENTRY = np.dtype([("number", np.uint64), ("t", np.float64)])
+_MAX_PIECES = 8
+_SIZES = struct.Struct(f"{_MAX_PIECES}Q")
+_COPIED_BYTES = 4096  # smaller arrays, such as landmarks, are copied out, so that readers may keep them
+
+
+@dataclass(frozen=True)
+class Ring:
+    """Descriptors that a child process inherits under the same numbers: the memory, and a bell for each reader."""
+
+    memory: int
+    bells: tuple[int, ...]
+
+    @classmethod
+    def create(cls, readers: int) -> "Ring":
+        memory = os.memfd_create("gestured-ring")
+        os.ftruncate(memory, _TABLE_BYTES + (readers + 2) * SLOT_BYTES)
+        return cls(memory, tuple(os.eventfd(0, os.EFD_NONBLOCK | os.EFD_CLOEXEC) for _ in range(readers)))
+
+    @property
+    def descriptors(self) -> tuple[int, ...]:
+        return self.memory, *self.bells
+
+    def newest(self) -> tuple[int, float]:
+        """The last frame's number and time. Read without a lock, so good for reporting only."""
+        table = np.frombuffer(os.pread(self.memory, _TABLE_BYTES, 0), _ENTRY)
+        number, t = table[table["number"].argmax()].item()
+        return number, t
+
+    def close(self) -> None:
+        for descriptor in self.descriptors:
+            os.close(descriptor)
+
+
+class _Mapped:
+    def __init__(self, ring: Ring) -> None:
+        self._ring = ring
+        self._memory = memoryview(mmap.mmap(ring.memory, 0))
+        self._table = np.frombuffer(self._memory, _ENTRY, count=len(ring.bells) + 2)
+        self._numbers = self._table["number"]
+
+    def _lock(self, slot: int, mode: int) -> bool:
+        try:
+            fcntl.lockf(self._ring.memory, mode | fcntl.LOCK_NB, 1, slot)
+        except (BlockingIOError, PermissionError):
+            return False
+        return True
+
+    def _unlock(self, slot: int) -> None:
+        fcntl.lockf(self._ring.memory, fcntl.LOCK_UN, 1, slot)
+
+    def _pieces(self, slot: int, sizes: list[int]) -> Iterator[memoryview]:
+        at = self._start(slot) + _SIZES.size
+        for size in sizes:
+            yield self._memory[at : at + size]
+            at += -(-size // 64) * 64
+
+    @staticmethod
+    def _start(slot: int) -> int:
+        return _TABLE_BYTES + slot * SLOT_BYTES
+
+
+class RingWriter(_Mapped):
+    def write(self, frame: Frame) -> None:
+        pictures: list[memoryview] = []
+
+        def is_small(buffer: pickle.PickleBuffer) -> bool:
+            if buffer.raw().nbytes > _COPIED_BYTES:
+                pictures.append(buffer.raw())
+            return buffer.raw().nbytes <= _COPIED_BYTES
+
+        pieces = [memoryview(pickle.dumps(frame, protocol=5, buffer_callback=is_small)), *pictures]
+        sizes = [piece.nbytes for piece in pieces]
+        if sum(sizes) > SLOT_BYTES - mmap.PAGESIZE:
+            raise SourceError(f"a frame of {sum(sizes) >> 20} MiB is more than the limit of {SLOT_BYTES >> 20} MiB")
+        *oldest_first, newest = self._numbers.argsort().tolist()
+        # Readers that move on while we look can make every try fail. The newest slot is theirs by then, or ours.
+        slot = next((slot for slot in (*oldest_first, newest, *oldest_first) if self._lock(slot, fcntl.LOCK_EX)), None)
+        if slot is None:
+            return
+        number = int(self._numbers.max()) + 1
+        self._numbers[slot] = 0  # stays so if we die before the frame is whole
+        _SIZES.pack_into(self._memory, self._start(slot), *sizes, *[0] * (_MAX_PIECES - len(sizes)))
+        for piece, place in zip(pieces, self._pieces(slot, sizes), strict=True):
+            place[:] = piece
+        self._table["t"][slot] = frame.t
+        self._numbers[slot] = number
+        self._unlock(slot)
+        for bell in self._ring.bells:
+            os.eventfd_write(bell, 1)
+
+
+class RingReader(_Mapped):
+    """`bell` becomes readable when there is a new frame. `dropped` counts the frames that were skipped."""
+
+    def __init__(self, ring: Ring, index: int) -> None:
+        super().__init__(ring)
+        self.bell = ring.bells[index]
+        self.dropped = 0
+        self._last = int(self._numbers.max())
+
+    @contextmanager
+    def borrow(self) -> Iterator[Frame | None]:
+        """The newest frame, unless it has been read. Its pictures are the ring's memory: copy them to keep them."""
+        with suppress(BlockingIOError):
+            os.eventfd_read(self.bell)
+        for slot in self._numbers.argsort()[::-1].tolist():
+            if self._numbers[slot] > self._last and self._lock(slot, fcntl.LOCK_SH):
+                try:
+                    if (number := int(self._numbers[slot])) > self._last:  # only now is it certain
+                        self.dropped += number - self._last - 1
+                        self._last = number
+                        sizes = [size for size in _SIZES.unpack_from(self._memory, self._start(slot)) if size]
+                        head, *pictures = (piece.toreadonly() for piece in self._pieces(slot, sizes))
+                        yield pickle.loads(head, buffers=pictures)
+                        return
+                finally:
+                    self._unlock(slot)
+        yield None

@@ -1,0 +1,174 @@
+"""One sensor with its ring and its worker: kept running, and watched."""
+
+import asyncio
+import logging
+import time
+from collections import deque
+from collections.abc import Awaitable, Callable, Sequence
+from contextlib import suppress
+from typing import Any
+
+from gestured.daemon import messages
+from gestured.daemon.child import Child, ChildDied, spawned
+from gestured.daemon.ring import Ring
+from gestured.daemon.tasks import first_of
+from gestured.models.gestures import Gesture
+from gestured.pipelines.base import Report
+from gestured.pipelines.options import Options
+from gestured.sensors.errors import GesturedError
+from gestured.sensors.source import Source
+
+log = logging.getLogger(__name__)
+
+_STALE_S = 0.5  # three frames of the slowest source
+_FIRST_RETRY_S, _LAST_RETRY_S = 0.1, 4.0
+_STATISTICS_FRAMES = 300
+
+
+class Station:
+    """`on_fault` is called when frames stop, before anything is restarted."""
+
+    def __init__(
+        self,
+        name: str,
+        source: Source,
+        options: Options,
+        on_report: Callable[[Report], None],
+        on_fault: Callable[[str], None],
+    ) -> None:
+        self.name, self._source, self._options = name, source, options
+        self._on_report, self._on_fault = on_report, on_fault
+        self._ring = Ring.create(readers=1)
+        self._gestures: Sequence[Gesture] = ()
+        self._sent_examples: set[str] = set()
+        self._worker: Child | None = None
+        self._worker_ready = asyncio.Event()
+        self._errors: dict[str, str] = {}
+        self._frames: deque[tuple[float, float]] = deque(maxlen=_STATISTICS_FRAMES)  # capture time and latency
+        self._dropped = self._dropped_before = 0
+        self.operator: int | None = None
+        self.recording = False
+        self._ended = asyncio.Event()
+
+    @property
+    def ended(self) -> bool:
+        return self._ended.is_set()
+
+    async def run(self) -> None:
+        """Returns at the end of a recording. Raises if a recording, or the installation, is unusable."""
+        try:
+            await first_of(self._keep("worker", self._run_worker), self._keep("sensor", self._run_sensor))
+        finally:
+            self._ended.set()
+
+    def close(self) -> None:
+        self._ring.close()
+
+    async def ask(self, request: messages.Request) -> Any:
+        """Waits for a worker that is still starting."""
+        await first_of(self._worker_ready.wait(), self._ended.wait())
+        if self._worker is None:
+            raise ChildDied(f"{self.name} has stopped")
+        return await self._worker.ask(request)
+
+    async def review(self, gesture: Gesture) -> list[str]:
+        try:
+            return list(await self.ask(messages.Review(gesture)))
+        except ChildDied as error:
+            return [f"it is stored, but could not be compared with the other gestures: {error}"]
+
+    def tell(self, request: messages.Request) -> None:
+        if self._worker:
+            self._worker.tell(request)
+
+    async def learn(self, gestures: Sequence[Gesture]) -> None:
+        """Returns when the gestures are live. A worker that starts later gets them first of all."""
+        self._gestures = gestures
+        if self._worker:
+            with suppress(ChildDied):
+                await self._worker.ask(self._lesson())
+
+    def state(self, now: float) -> str:
+        if self._frames and now - self._frames[-1][0] < _STALE_S and not self._errors:
+            return "ok"
+        return "degraded" if self._frames or self._errors else "starting"
+
+    def health(self, now: float) -> tuple[dict[str, Any], dict[str, Any]]:
+        """The sensor's, and its pipelines'."""
+        count, captured_t = self._ring.newest()
+        processed_t = self._frames[-1][0] if self._frames else None
+        return (
+            {"age_ms": _ms(now - captured_t) if count else None, "frames": count, "error": self._errors.get("sensor")},
+            {"age_ms": _ms(now - processed_t) if processed_t else None, "error": self._errors.get("worker")},
+        )
+
+    def statistics(self, now: float) -> dict[str, Any]:
+        recent = [t for t, _ in self._frames if now - t < 3]
+        latencies = sorted(latency for _, latency in self._frames)
+        return {
+            "fps": round((len(recent) - 1) / (recent[-1] - recent[0]), 1) if len(set(recent)) > 1 else 0.0,
+            "dropped": self._dropped,
+            "latency_ms": {
+                name: _ms(latencies[int(share * len(latencies))]) if latencies else None
+                for name, share in (("median", 0.5), ("p99", 0.99))
+            },
+        }
+
+    async def _keep(self, role: str, attempt: Callable[[], Awaitable[None]]) -> None:
+        delay_s = _FIRST_RETRY_S
+        while True:
+            started = time.monotonic()
+            try:
+                return await attempt()
+            except GesturedError as error:
+                # A camera may be plugged in later, and a crash may not recur. Nothing else gets better by itself.
+                if not isinstance(error, ChildDied) and not (role == "sensor" and self._source.is_camera):
+                    raise
+                if self._errors.get(role) != str(error):
+                    log.warning("%s: %s (trying again until it works)", self.name, error)
+                self._errors[role] = str(error)
+                self._on_fault(self.name)
+            delay_s = _FIRST_RETRY_S if time.monotonic() - started > 10 else min(2 * delay_s, _LAST_RETRY_S)
+            await asyncio.sleep(delay_s)
+
+    async def _run_worker(self) -> None:
+        async with spawned("worker", self._ring.descriptors, self._on_frame) as worker:
+            await worker.ask(messages.WorkerSetup(self._options, self._ring, 0, not self._source.has_landmarks))
+            self._worker, self._sent_examples, self._dropped_before = worker, set(), self._dropped
+            try:
+                await worker.ask(self._lesson())
+                self._worker_ready.set()
+                await worker.gone.wait()
+                raise ChildDied("the worker process died")
+            finally:
+                self._worker, self.operator = None, None
+                self._worker_ready.clear()
+
+    async def _run_sensor(self) -> None:
+        async with spawned("sensor", self._ring.descriptors) as sensor:
+            await sensor.ask(messages.SensorSetup(self.name, self._source, self._ring))
+            await self._worker_ready.wait()
+            await sensor.ask(messages.Play())
+        with suppress(ChildDied):
+            await self.ask(messages.Finish())
+
+    def _lesson(self) -> messages.Learn:
+        examples = {example.id: example for gesture in self._gestures for example in gesture.examples}
+        new = [example for id_, example in examples.items() if id_ not in self._sent_examples]
+        self._sent_examples = set(examples)
+        return messages.Learn([(g.name, g.settings, [e.id for e in g.examples]) for g in self._gestures], new)
+
+    def _on_frame(self, processed: messages.Processed) -> None:
+        report = processed.report
+        self._on_report(report)
+        if self._errors:
+            log.info("%s: working again", self.name)
+            self._errors.clear()
+        self._frames.append((report.t, time.monotonic() - report.t))
+        self._dropped = self._dropped_before + processed.dropped
+        self.operator = report.people[0] if report.people else None
+        self.recording = processed.recording
+
+
+def _ms(seconds: float) -> float:
+    return round(seconds * 1000, 1)

@@ -1,0 +1,5 @@
+import sys
+
+from gestured.cli.main import main
+
+sys.exit(main())

@@ -1,0 +1,90 @@
+"""`gestured demo`: the real daemon, a real REQ socket and a real subscriber, around a simulated performer."""
+
+import subprocess
+import sys
+import tempfile
+import time
+from argparse import Namespace
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from gestured.cli.output import describe_event, result, say
+from gestured.client import Control, Subscriber
+from gestured.sensors.errors import GesturedError
+from gestured.sensors.performer import Cue, Performer
+
+_TAUGHT = ("wave", "swipe", "stop")
+_PERFORMED = (("swipe", 1.3), ("wave", 0.9), ("clap", 1.2), ("stop", 1.0), ("wave", 1.4))
+
+
+def demo(args: Namespace) -> None:
+    print("No camera is used: the performer is simulated.", file=sys.stderr if args.json else sys.stdout, flush=True)
+    performer = _script()
+    with tempfile.TemporaryDirectory(prefix="gestured-demo-") as folder:
+        track = Path(folder) / "simulated.npz"
+        track.write_bytes(performer.track().to_bytes())
+        say("Starting the daemon. Its first start compiles the matcher, which takes a few seconds.")
+        with _daemon(track) as (process, control, subscriber):
+            started = time.monotonic()
+            for name in _TAUGHT:
+                say(f"REQ  enroll '{name}': the performer shows it once")
+                say(f"REP  stored as a {control.enroll(name)['gesture']['kind']}")
+            say("Now the performer varies in size, place and speed, and fidgets in between.")
+            heard = _listen(args, process, subscriber, performer.cues[len(_TAUGHT) :], started)
+    expected = [name for name, _ in _PERFORMED if name in _TAUGHT]
+    if heard != expected:
+        raise GesturedError(f"the performer made {expected}, but the subscriber heard {heard}")
+    say(f"All {len(expected)} taught gestures were heard, and nothing else. With a webcam: `gestured run`.")
+
+
+def _script() -> Performer:
+    performer = Performer(seed=1)
+    for name in _TAUGHT:
+        performer.rest(1.8).perform(name)
+    for name, speed in _PERFORMED:
+        performer.vary().fidget(1.0).perform(name, speed, hold_s=1.2)
+    return performer.rest(0.8)
+
+
+@contextmanager
+def _daemon(track: Path) -> Iterator[tuple[subprocess.Popen[bytes], Control, Subscriber]]:
+    """All in the track's folder, so that the user's own daemon, library and configuration are left alone."""
+    folder = track.parent
+    (folder / "gestured.toml").write_text(f'library = "library.db"\nsensors = [{{ source = "{track.name}" }}]')
+    control, events = (f"ipc://{folder}/{name}.sock" for name in ("control", "events"))
+    command = [
+        sys.executable,
+        "-m",
+        "gestured",
+        "run",
+        "--config=gestured.toml",
+        "--control",
+        control,
+        "--events",
+        events,
+    ]
+    with subprocess.Popen(command, cwd=folder) as process, Subscriber(events) as subscriber:
+        try:
+            while subscriber.state != "ok":
+                if process.poll() is not None:
+                    raise GesturedError("the daemon did not start")
+                subscriber.poll(0.05)
+            yield process, Control(control), subscriber
+        finally:
+            process.terminate()
+
+
+def _listen(
+    args: Namespace, process: subprocess.Popen[bytes], subscriber: Subscriber, cues: list[Cue], started: float
+) -> list[str]:
+    heard = []
+    while (event := subscriber.poll(0.05)) or process.poll() is None:
+        if cues and time.monotonic() - started >= cues[0].start:
+            name = cues.pop(0).gesture
+            say(f"     the performer makes '{name}'" + ("" if name in _TAUGHT else ", which was never taught"))
+        if event:
+            heard += [event.gesture] if event.phase in ("trigger", "begin") else []
+            if args.json or event.phase != "hold":
+                result(args, vars(event), f"SUB  {describe_event(vars(event))}")
+    return heard

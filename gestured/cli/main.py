@@ -1,0 +1,109 @@
+"""The commands and their arguments."""
+
+import argparse
+import os
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+from gestured.client import ClientError
+from gestured.sensors.errors import GesturedError
+
+_SHARED: dict[str, dict[str, Any]] = {
+    "--config": {"type": Path, "metavar": "FILE", "help": "TOML configuration"},
+    "--library": {"type": Path, "metavar": "PATH", "help": "use this library file, with no daemon"},
+    "--control": {"metavar": "EP", "help": "the control endpoint (or GESTURED_CONTROL)"},
+    "--events": {"metavar": "EP", "help": "the events endpoint (or GESTURED_EVENTS)"},
+    "--json": {"action": "store_true", "help": "print JSON"},
+    "--depth": {"type": Path, "metavar": "FILE", "help": "the video's depth, if it is not NAME.depth.EXT beside it"},
+    "--start": {"type": float, "metavar": "S", "help": "where in the recording to begin, in seconds"},
+    "--end": {"type": float, "metavar": "S", "help": "where in the recording to stop"},
+    "--pipelines": {
+        "type": lambda names: names.lower().replace(",", " ").split(),
+        "metavar": "A,B",
+        "help": "only these",
+    },
+}
+_CLIENT = ("--control", "--events", "--json")
+_LIBRARY = ("--library", "--config", *_CLIENT)
+_CLIP = ("--start", "--end", "--depth", "--pipelines")
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    args = _parser().parse_args(arguments)
+    module, function = args.handler.split(".")
+    try:
+        getattr(import_module(f"gestured.cli.{module}"), function)(args)
+        sys.stdout.flush()
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or the flush at exit fails again
+    except (GesturedError, ClientError, OSError) as error:
+        print(f"gestured: {error}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        return 1
+    return 0
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(prog="gestured", description="Show a gesture once; robots hear it over ZeroMQ.")
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+
+    def command(name: str, handler: str, summary: str, *shared: str) -> argparse.ArgumentParser:
+        sub = commands.add_parser(name, help=summary, description=summary)
+        sub.set_defaults(handler=handler, usage_error=sub.error)
+        for flag in shared:
+            sub.add_argument(flag, **_SHARED[flag])
+        return sub
+
+    command("demo", "demo.demo", "teach and recognise a simulated performer's gestures, with no camera", "--json")
+
+    sub = command("run", "run.run", "run the daemon", "--config", "--control", "--events", "--depth", "--pipelines")
+    sub.add_argument("--source", action="append", metavar="SRC", help="webcam[:id] or a recording; may be repeated")
+    sub.add_argument("--library", type=Path, metavar="PATH", help="the library file")
+    sub.add_argument("--loop", action="store_true", help="play recordings again and again")
+
+    sub = command("enroll", "enroll.enroll", "teach a gesture, live or from a recording", *_LIBRARY, *_CLIP)
+    sub.add_argument("name", metavar="NAME")
+    sub.add_argument("--from", dest="recording", type=Path, metavar="FILE", help="a video or a landmark track")
+    sub.add_argument("--timeout", type=float, default=15.0, metavar="S", help="how long to wait for it to begin")
+    _add_settings(sub)
+    command("cancel", "library.cancel", "stop the enrolment that is under way", *_CLIENT)
+
+    command("list", "library.show", "list the gestures", *_LIBRARY)
+    command("remove", "library.remove", "remove a gesture", *_LIBRARY).add_argument("name", metavar="NAME")
+    sub = command("rename", "library.rename", "rename a gesture", *_LIBRARY)
+    sub.add_argument("name", metavar="NAME")
+    sub.add_argument("to", metavar="NEW")
+    sub = command("set", "library.change", "change a gesture's settings", *_LIBRARY)
+    sub.add_argument("name", metavar="NAME")
+    _add_settings(sub)
+    sub = command("export", "library.export", "write all gestures to a JSON file", *_LIBRARY)
+    sub.add_argument("file", type=Path, nargs="?", metavar="FILE", help="standard output if left out")
+    sub = command("import", "library.import_", "add the gestures of an exported file", *_LIBRARY)
+    sub.add_argument("file", type=Path, metavar="FILE")
+    conflict = sub.add_mutually_exclusive_group()
+    for choice, effect in (("merge", "add the examples to it"), ("replace", "replace it")):
+        conflict.add_argument(
+            f"--{choice}", dest="conflict", action="store_const", const=choice, help=f"if a name is taken, {effect}"
+        )
+
+    command("watch", "observe.watch", "print events as they come", *_CLIENT)
+    command("status", "observe.status", "show health, rates, drops and latency", *_CLIENT)
+
+    sub = command("recognize", "offline.recognize", "print the events in recordings", *_LIBRARY, *_CLIP)
+    sub.add_argument("files", type=Path, nargs="+", metavar="FILE")
+    return parser
+
+
+def _add_settings(sub: argparse.ArgumentParser) -> None:
+    sub.add_argument("--kind", choices=("motion", "pose"), help="overrule what the demonstration looks like")
+    sub.add_argument("--sensitivity", type=float, metavar="X", help="0.25 (strict) to 2 (lenient); 1 is usual")
+    for flag, effect in (
+        ("--enabled", "give events"),
+        ("--either-hand", "also accept its mirror image"),
+        ("--priority", "go on working during enrolment, and win over other gestures"),
+    ):
+        sub.add_argument(flag, action=argparse.BooleanOptionalAction, help=effect)

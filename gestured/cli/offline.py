@@ -1,0 +1,49 @@
+"""The commands that run recognition on recordings."""
+
+from argparse import Namespace
+from dataclasses import asdict
+from pathlib import Path
+
+from gestured.cli.output import describe_event, result, say
+from gestured.cli.target import library_file, request
+from gestured.clip import Clip
+from gestured.daemon.config import load_config
+from gestured.models.exchange import imported
+from gestured.recognizer import Recognizer
+from gestured.sensors.errors import GesturedError
+
+
+def recognizer_for(args: Namespace, library: Path | None) -> Recognizer:
+    return Recognizer(args.pipelines, library, load_config(args.config))
+
+
+def recognize(args: Namespace) -> None:
+    if args.depth and len(args.files) > 1:
+        args.usage_error("--depth goes with a single file")
+    clips = [Clip(file, args.start, args.end, args.depth) for file in args.files]
+    recognizer = _taught(args)
+    for clip in clips:
+        found = False
+        for event in recognizer.events(clip):
+            found = True
+            if args.json or event.phase != "hold":
+                fields = asdict(event) | {"file": str(clip.path)}
+                result(args, fields, f"{clip.path}  {event.start:7.2f} to {event.end:7.2f} s  {describe_event(fields)}")
+        if not found:
+            say(f"{clip.path}: no gestures")
+
+
+def _taught(args: Namespace) -> Recognizer:
+    """With the gestures of the library file, or else of the running daemon."""
+    path = library_file(args)
+    recognizer = recognizer_for(args, path)
+    if path is None:
+        recognizer.library.merge(imported(request(args, "export")["library"]), "refuse")
+    if not recognizer.library.gestures:
+        where = (
+            "the daemon has no gestures"
+            if path is None
+            else f"{path} {'is empty' if path.exists() else 'does not exist'}"
+        )
+        raise GesturedError(f"{where}: teach a gesture with `gestured enroll`")
+    return recognizer

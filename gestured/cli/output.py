@@ -1,0 +1,28 @@
+"""How commands print. Results go to standard output, and everything else to standard error."""
+
+import json
+import sys
+from argparse import Namespace
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+
+def say(text: str) -> None:
+    print(text, file=sys.stderr, flush=True)
+
+
+def result(args: Namespace, data: object, text: str) -> None:
+    print(json.dumps(data) if args.json else text, flush=True)
+
+
+def table(header: Sequence[str], rows: Sequence[Sequence[object]]) -> str:
+    lines = [[str(cell) for cell in row] for row in (header, *rows)]
+    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    return "\n".join("  ".join(map(str.ljust, line, widths)).rstrip() for line in lines)
+
+
+def describe_event(event: Mapping[str, Any]) -> str:
+    detail = event["reason"] or f"confidence {event['confidence']:.2f}" + (
+        f", {event['side']}" if event["side"] else ""
+    )
+    return f"{event['gesture']:<16} {event['phase']:<8} {detail}"

@@ -1,0 +1,78 @@
+"""The daemon's recognition without the daemon."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from gestured.clip import Clip
+from gestured.models.gestures import Gesture
+from gestured.models.library import Library
+from gestured.models.settings import Kind
+from gestured.models.stored import StoredLibrary
+from gestured.pipelines.arbiter import Arbiter, Event
+from gestured.pipelines.engine import Engine, Match, Stream
+from gestured.pipelines.options import Options
+
+
+@dataclass
+class Enrollment:
+    gesture: Gesture
+    _review: Callable[[Gesture], list[str]] = field(repr=False)
+
+    @cached_property
+    def warnings(self) -> list[str]:
+        """Worked out when asked for, because it compares the example with every other."""
+        return self._review(self.gesture)
+
+
+class Recognizer:
+    """pipelines: their names, or None for all. library: a file, or None to keep the gestures in memory.
+
+    `options` has the pipelines' settings, which a configuration file would give.
+    """
+
+    def __init__(
+        self,
+        pipelines: Sequence[str] | None = None,
+        library: str | PathLike[str] | None = None,
+        options: Options | None = None,
+    ) -> None:
+        self._engine = Engine((options or Options()).with_pipelines(pipelines))
+        self.library = Library() if library is None else StoredLibrary(Path(library))
+        self._learned: list[Gesture] = []
+
+    def enroll(self, name: str, clip: Clip, kind: Kind | None = None, **settings: Any) -> Enrollment:
+        """Teach a gesture, or add an example to a known one. `EnrollmentError` says why a take is unusable."""
+        self.library.refresh()
+        kind = self.library.kind_to_teach(name, kind)
+        shown = self._engine.examine(clip.track, kind)
+        gesture = self.library.add(name, shown.kind, shown.example, settings)
+        return Enrollment(gesture, lambda gesture: self._taught().warnings(gesture))
+
+    def rank(self, clip: Clip) -> list[Match]:
+        """Every gesture, best first, for a clip that holds one. Empty where nothing can be seen."""
+        return self._taught().rank(clip.track)
+
+    def spot(self, clip: Clip) -> list[Event]:
+        """The events that the daemon would give, in the seconds of the clip's file."""
+        return list(self.events(clip))
+
+    def events(self, clip: Clip) -> Iterator[Event]:
+        """The same, one by one as they are found."""
+        stream, arbiter = Stream(self._taught()), Arbiter()
+        arbiter.learn({gesture.name: gesture.settings for gesture in self._learned})
+        sensor = clip.path.stem
+        for frame in clip.frames():
+            yield from arbiter.step(stream.step(replace(frame, sensor=sensor)))
+        yield from arbiter.step(stream.finish())
+        yield from arbiter.end_holds("shutdown")
+
+    def _taught(self) -> Engine:
+        self.library.refresh()
+        if (gestures := list(self.library.gestures.values())) != self._learned:
+            self._learned = gestures
+            self._engine.learn(gestures)
+        return self._engine

@@ -1,0 +1,65 @@
+"""Gestures as one JSON document, for export and import."""
+
+from collections import Counter
+from collections.abc import Iterable
+from typing import Annotated, Any, Literal
+
+import msgspec
+
+from gestured.models.gestures import Example, Gesture
+from gestured.models.settings import Settings, checked_name
+from gestured.sensors.errors import GesturedError
+
+FORMAT_VERSION = 1
+_MAX_UNPACKED_BYTES = 1 << 30  # five times a dictionary of 5,000 examples
+
+
+class BadExport(GesturedError):
+    code = "bad_export"
+
+
+class _Example(msgspec.Struct, forbid_unknown_fields=True):
+    track: bytes
+
+
+class _Gesture(msgspec.Struct, forbid_unknown_fields=True):
+    name: str
+    settings: Settings
+    examples: Annotated[list[_Example], msgspec.Meta(min_length=1)]
+
+
+class _Header(msgspec.Struct):
+    format: Literal["gestured"]
+    version: int
+
+
+class _Document(_Header, forbid_unknown_fields=True):
+    gestures: list[_Gesture]
+
+
+def exported(gestures: Iterable[Gesture]) -> Any:
+    """Plain dictionaries, lists and strings."""
+    entries = [_Gesture(g.name, g.settings, [_Example(e.track.to_bytes()) for e in g.examples]) for g in gestures]
+    return msgspec.to_builtins(_Document("gestured", FORMAT_VERSION, entries))
+
+
+def imported(document: Any) -> list[Gesture]:
+    """The reverse of `exported`, for a document that may come from anyone."""
+    try:
+        if (version := msgspec.convert(document, _Header).version) > FORMAT_VERSION:
+            raise BadExport(f"it has format {version}, which needs a newer gestured")
+        entries = msgspec.convert(document, _Document).gestures
+        if repeated := [name for name, count in Counter(entry.name for entry in entries).items() if count > 1]:
+            raise BadExport(f"it has two gestures named {repeated[0]!r}")
+        gestures, size = [], 0
+        for entry in entries:
+            examples = []
+            for packed in entry.examples:
+                examples.append(Example.from_bytes(packed.track))
+                size += examples[-1].track.nbytes
+                if size > _MAX_UNPACKED_BYTES:
+                    raise BadExport(f"it unpacks to more than {_MAX_UNPACKED_BYTES >> 20} MiB")
+            gestures.append(Gesture(checked_name(entry.name), entry.settings, tuple(examples)))
+    except (msgspec.ValidationError, GesturedError) as error:
+        raise BadExport(f"this is no usable export of gestures: {error}") from None
+    return gestures

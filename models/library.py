@@ -1,0 +1,104 @@
+"""The gestures that are known, and the rules for changing them. `stored.py` keeps them in a file."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from typing import Any, get_args
+
+from gestured.models.gestures import Example, Gesture
+from gestured.models.settings import BadRequest, Conflict, Kind, Settings, checked_name
+from gestured.sensors.errors import GesturedError
+
+
+class UnknownGesture(GesturedError):
+    code = "not_found"
+
+
+class NameTaken(GesturedError):
+    code = "exists"
+
+
+class Library:
+    """Every change happens whole or not at all."""
+
+    def __init__(self) -> None:
+        self._gestures: dict[str, Gesture] = {}
+
+    @property
+    def gestures(self) -> Mapping[str, Gesture]:
+        return self._gestures
+
+    def refresh(self) -> bool:
+        """Pick up what other programs have changed. True if there was something."""
+        return False
+
+    def kind_to_teach(self, name: str, asked: Kind | None) -> Kind | None:
+        """A further example must be of its gesture's kind. None leaves it to the demonstration."""
+        if asked not in (None, *get_args(Kind)):
+            raise BadRequest(f"a gesture's kind is 'motion' or 'pose', not {asked!r}")
+        known = self._gestures.get(checked_name(name))
+        if known and asked not in (None, known.settings.kind):
+            raise NameTaken(f"'{name}' is a {known.settings.kind}: remove it, or set its kind, before adding a {asked}")
+        return known.settings.kind if known else asked
+
+    def add(self, name: str, kind: Kind, example: Example, changes: dict[str, Any]) -> Gesture:
+        with self._editing() as edits:
+            self.kind_to_teach(name, kind)
+            known = self._gestures.get(name) or Gesture(name, Settings(kind), ())
+            gesture = edits[name] = Gesture(name, known.settings.changed(changes), (*known.examples, example))
+        return gesture
+
+    def remove(self, name: str) -> None:
+        with self._editing() as edits:
+            edits[self._known(name).name] = None
+
+    def rename(self, name: str, to: str) -> Gesture:
+        with self._editing() as edits:
+            gesture = replace(self._known(name), name=checked_name(to))
+            if to != name and to in self._gestures:
+                raise NameTaken(f"there already is a gesture named '{to}'")
+            edits[name] = None
+            edits[to] = gesture
+        return gesture
+
+    def change(self, name: str, changes: dict[str, Any]) -> Gesture:
+        with self._editing() as edits:
+            known = self._known(name)
+            gesture = edits[name] = replace(known, settings=known.settings.changed(changes))
+        return gesture
+
+    def merge(self, gestures: Sequence[Gesture], conflict: Conflict) -> list[str]:
+        """Take in other gestures. Returns the names of those that brought something new."""
+        with self._editing() as edits:
+            for gesture in gestures:
+                known = self._gestures.get(gesture.name)
+                if known is None or conflict == "replace":
+                    edits[gesture.name] = gesture
+                    continue
+                have = {example.id for example in known.examples}
+                new = [example for example in gesture.examples if example.id not in have]
+                if new and conflict == "refuse":
+                    raise NameTaken(f"there already is another gesture named '{gesture.name}': merge or replace it")
+                if new:
+                    self.kind_to_teach(gesture.name, gesture.settings.kind)
+                    edits[gesture.name] = replace(known, examples=(*known.examples, *new))
+        return list(edits)
+
+    def _known(self, name: str) -> Gesture:
+        if checked_name(name) not in self._gestures:
+            raise UnknownGesture(f"there is no gesture named '{name}'")
+        return self._gestures[name]
+
+    @contextmanager
+    def _editing(self) -> Iterator[dict[str, Gesture | None]]:
+        """Collects each changed name's new gesture, or None to remove it."""
+        edits: dict[str, Gesture | None] = {}
+        yield edits
+        self._apply(edits)
+
+    def _apply(self, edits: Mapping[str, Gesture | None]) -> None:
+        for name, gesture in edits.items():
+            if gesture is None:
+                del self._gestures[name]
+            else:
+                self._gestures[name] = gesture

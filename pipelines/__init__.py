@@ -1,0 +1,1 @@
+"""Recognition. Pure: timestamped observations in, candidates and events out."""

@@ -1,0 +1,89 @@
+"""What every pipeline is, and what it gives."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal, Protocol
+
+from gestured.models.gestures import Example, Gesture
+from gestured.models.settings import Kind
+from gestured.sensors.frames import Person
+from gestured.sensors.track import Track
+
+Side = Literal["left", "right", "both"]
+Position = tuple[float, float, float]
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """A pipeline's opinion: a motion, given once, or a pose, given with every frame in which it is held.
+
+    `score` is the distance from the demonstration as a share of the threshold: 0 is perfect and 1 barely passes.
+    """
+
+    gesture: str
+    kind: Kind
+    score: float
+    start: float
+    end: float
+    pipeline: str
+    person: int
+    side: Side | None = None
+    position: Position | None = None
+
+
+@dataclass(frozen=True)
+class Report:
+    """What one frame showed. The first of `people` is the operator."""
+
+    sensor: str
+    t: float
+    people: tuple[int, ...]
+    candidates: Sequence[Candidate]
+
+
+@dataclass(frozen=True)
+class Demonstration:
+    kind: Kind
+    example: Example
+
+
+@dataclass(frozen=True)
+class Take:
+    """Where in a track the demonstration lies, in seconds."""
+
+    kind: Kind
+    start: float
+    end: float
+
+
+class Watcher(Protocol):
+    """One pipeline's state for one person."""
+
+    def step(self, t: float, person: Person) -> list[Candidate]: ...
+
+    def finish(self) -> list[Candidate]:
+        """The motions that were waiting for more frames, now that there will be none."""
+
+
+class Pipeline(Protocol):
+    """Has no clock, socket or camera, and never sees a later frame."""
+
+    @property
+    def name(self) -> str: ...
+
+    def examine(self, track: Track, kind: Kind | None) -> Take:
+        """Find the demonstration, or raise `EnrollmentError`."""
+
+    def completed(self, track: Track, kind: Kind | None) -> Take | Literal["waiting", "recording"]:
+        """The same for a track that is still growing: the first demonstration, once it is over."""
+
+    def learn(self, gestures: Sequence[Gesture]) -> None:
+        """Know exactly these from now on. Watchers carry on."""
+
+    def warnings(self, gesture: Gesture) -> list[str]:
+        """What is doubtful about a gesture's newest example, next to the gestures that are known."""
+
+    def distances(self, track: Track) -> dict[str, float]:
+        """How far a track that holds one gesture is from each known one. Empty if nothing is seen."""
+
+    def watch(self) -> Watcher: ...

@@ -1,0 +1,21 @@
+"""How inner loops are compiled."""
+
+from collections.abc import Callable
+from typing import TypeVar, cast
+
+import numba
+
+Function = TypeVar("Function", bound=Callable[..., object])
+
+# All of fastmath but its promise that there is no NaN or infinity: both carry meaning here.
+_VECTORISABLE = {"reassoc", "contract", "nsz", "arcp"}
+
+
+def kernel(signature: str) -> Callable[[Function], Function]:
+    """Compile on import and cache, so that no frame ever waits for the compiler.
+
+    Numba's cache watches only a kernel's own file: kernels call no kernel, and read no constant, of another file
+    that may change.
+    """
+    compiler = numba.njit(signature, cache=True, nogil=True, fastmath=_VECTORISABLE, error_model="numpy")
+    return cast(Callable[[Function], Function], compiler)

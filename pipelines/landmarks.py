@@ -1,0 +1,199 @@
+"""A pipeline that matches postures made from landmarks. A `Sense` says which."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Literal, Protocol
+
+import numpy as np
+
+from gestured.models.gestures import Example, Gesture
+from gestured.models.settings import EnrollmentError, Kind
+from gestured.pipelines.base import Side, Take
+from gestured.pipelines.holding import PoseBank, PoseEntry
+from gestured.pipelines.motions import Motion, other_counts
+from gestured.pipelines.postures import RATE_HZ, Anatomy, resampled
+from gestured.pipelines.ranking import Ranker
+from gestured.pipelines.spotting import MotionBank, MotionEntry
+from gestured.pipelines.takes import Span, Timeline
+from gestured.pipelines.watcher import Banks, PostureWatcher
+from gestured.sensors.frames import Floats, Times
+from gestured.sensors.track import Track
+
+_MIN_SEEN_S = 0.2
+_OTHER_COUNT_STRICTNESS = 1.15  # so that "twice" and "three times" can still be two gestures
+_SETTLE_TICKS = 6
+_TOO_ALIKE = 0.75  # of a threshold: closer than this, ordinary variation crosses over
+
+
+class Sense(Protocol):
+    """What a pipeline looks at."""
+
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def anatomy(self) -> Anatomy: ...
+
+    def postures(self, body: Floats | None, hands: Floats | None) -> Floats | None:
+        """(T, values) with NaN for what is not seen, or None if it can make nothing of such landmarks."""
+
+    def distinctness(self, postures: Floats) -> Floats:
+        """(T,): how far each is from the nearest way of resting."""
+
+    def pose(self, posture: Floats) -> tuple[Floats, float]:
+        """The weight of each value, and the threshold, for holding this posture."""
+
+    def side(self, involvement: Floats) -> Side | None:
+        """The acting side, from how much each part is used."""
+
+    def everyday(self) -> dict[str, Floats]:
+        """Things that people do all day, as postures at RATE_HZ."""
+
+
+@dataclass
+class Lesson:
+    """What one example teaches. The templates are made when first needed: a dictionary is often only searched."""
+
+    sense: Sense
+    postures: Floats
+    span: Span
+
+    @cached_property
+    def mirrored(self) -> "Lesson":
+        return Lesson(self.sense, self.sense.anatomy.mirrored(self.postures), self.span)
+
+    @cached_property
+    def motions(self) -> list[Motion]:
+        anatomy, shown = self.sense.anatomy, self.postures[self.span.whole]
+        return [Motion(anatomy, postures) for postures in (shown, *other_counts(anatomy, shown))]
+
+    @cached_property
+    def pose(self) -> Floats:
+        return np.asarray(np.median(self.postures[self.span.hold], axis=0), np.float32)
+
+
+class LandmarkPipeline:
+    def __init__(self, sense: Sense, ranker: Ranker) -> None:
+        self.name = sense.name
+        self._sense, self._ranker = sense, ranker
+        self._gestures: Sequence[Gesture] = ()
+        self._lessons: dict[tuple[str, Kind], Lesson | None] = {}
+        self._banks: Banks | None = None
+
+    def examine(self, track: Track, kind: Kind | None) -> Take:
+        if not (seen := self._timeline(track)):
+            raise EnrollmentError.nobody_seen()
+        times, timeline = seen
+        span = timeline.best(kind)
+        timeline.check(span, kind)
+        return _take(times, span)
+
+    def completed(self, track: Track, kind: Kind | None) -> Take | Literal["waiting", "recording"]:
+        if not (seen := self._timeline(track)):
+            return "waiting"
+        times, timeline = seen
+        span = timeline.first_complete(kind)
+        if not isinstance(span, Span):
+            return span
+        timeline.check(span, kind)
+        return _take(times, span)
+
+    def learn(self, gestures: Sequence[Gesture]) -> None:
+        wanted = {(example.id, gesture.settings.kind) for gesture in gestures for example in gesture.examples}
+        self._lessons = {key: lesson for key, lesson in self._lessons.items() if key in wanted}
+        self._gestures, self._banks = gestures, None
+        self._ranker.learn(gestures)
+
+    def distances(self, track: Track) -> dict[str, float]:
+        return self._ranker.distances(track)
+
+    def watch(self) -> PostureWatcher:
+        return PostureWatcher(self.name, self._sense.anatomy, self._sense.postures, self.banks)
+
+    def banks(self) -> Banks:
+        if self._banks is None:
+            motions = [entry for gesture in self._gestures for entry in self._motion_entries(gesture)]
+            poses = [entry for gesture in self._gestures for entry in self._pose_entries(gesture)]
+            anatomy = self._sense.anatomy
+            self._banks = Banks(MotionBank(anatomy, motions), _patient(PoseBank(anatomy, poses), motions))
+        return self._banks
+
+    def warnings(self, gesture: Gesture) -> list[str]:
+        newest = replace(gesture, examples=gesture.examples[-1:])
+        lesson = self._lesson(newest.examples[0], gesture.settings.kind)
+        if lesson is None:
+            return []
+        banks, everyday = self.banks(), self._sense.everyday()
+        if gesture.settings.kind == "pose":
+            own = PoseBank(self._sense.anatomy, list(self._pose_entries(newest)))
+            others = dict.fromkeys(banks.poses.names[banks.poses.scores(lesson.pose) < _TOO_ALIKE])
+            habits = [name for name, postures in everyday.items() if own.scores(postures[len(postures) // 2]).min() < 1]
+        else:
+            shown = lesson.motions[0].postures
+            others = dict.fromkeys(e.gesture for e in banks.motions.entries if e.motion.score(shown) < _TOO_ALIKE)
+            entries = list(self._motion_entries(newest))
+            habits = [name for name, postures in everyday.items() if any(entry.accepts(postures) for entry in entries)]
+        return [
+            *(f"it is very like '{name}', and may be taken for it" for name in others if name != gesture.name),
+            *(f"it is like an everyday movement ({name}), which may set it off" for name in habits[:1]),
+        ]
+
+    def _timeline(self, track: Track) -> tuple[Times, Timeline] | None:
+        postures = self._sense.postures(track.body, track.hands)
+        if postures is None:
+            return None
+        times, ticks = resampled(self._sense.anatomy, track.t, postures)
+        if len(times) <= _MIN_SEEN_S * RATE_HZ:
+            return None
+        return times, Timeline(self._sense.anatomy, ticks, self._sense.distinctness(ticks))
+
+    def _lesson(self, example: Example, kind: Kind) -> Lesson | None:
+        """None if this pipeline cannot see the gesture in the example."""
+        key = example.id, kind
+        if key not in self._lessons:
+            self._lessons[key] = None
+            if seen := self._timeline(example.track):
+                timeline = seen[1]
+                span = timeline.best(kind)
+                if timeline.shows_gesture(span):
+                    self._lessons[key] = Lesson(self._sense, timeline.postures, span)
+        return self._lessons[key]
+
+    def _ways(self, gesture: Gesture, kind: Kind) -> Iterator[Lesson]:
+        for example in gesture.examples if gesture.settings.kind == kind else ():
+            if lesson := self._lesson(example, kind):
+                yield from (lesson, lesson.mirrored) if gesture.settings.either_hand else (lesson,)
+
+    def _motion_entries(self, gesture: Gesture) -> Iterator[MotionEntry]:
+        for lesson in self._ways(gesture, "motion"):
+            side = self._sense.side(lesson.motions[0].involvement)
+            for index, motion in enumerate(lesson.motions):
+                strictness = (_OTHER_COUNT_STRICTNESS if index else 1) / gesture.settings.sensitivity
+                yield MotionEntry(gesture.name, motion, side, strictness)
+
+    def _pose_entries(self, gesture: Gesture) -> Iterator[PoseEntry]:
+        for lesson in self._ways(gesture, "pose"):
+            weights, threshold = self._sense.pose(lesson.pose)
+            side = self._sense.side(weights[self._sense.anatomy.bounds[:-1]])
+            yield PoseEntry(
+                gesture.name, lesson.pose, weights, threshold * gesture.settings.sensitivity, side, _SETTLE_TICKS
+            )
+
+
+def _take(times: Times, span: Span) -> Take:
+    return Take(span.kind, float(times[span.whole.start]), float(times[span.whole.stop - 1]))
+
+
+def _patient(poses: PoseBank, motions: Sequence[MotionEntry]) -> PoseBank:
+    """A pose in which some motion pauses must be held for longer than that pause."""
+    if not poses.entries:
+        return poses
+    pauses = np.zeros(len(poses.entries))
+    for entry in motions:
+        postures = entry.motion.postures
+        calm = poses.anatomy.lengths(np.diff(postures, axis=0)).max(axis=1) < 0.25 / RATE_HZ
+        pauses = np.maximum(pauses, (poses.scores(postures[1:][calm]) < 1).sum(axis=0))
+    waits = np.where(pauses >= _SETTLE_TICKS / 2, np.minimum(1.5 * pauses, 2 * RATE_HZ), 0)
+    entries = zip(poses.entries, waits, strict=True)
+    return PoseBank(poses.anatomy, [replace(e, settle_ticks=e.settle_ticks + int(wait)) for e, wait in entries])

@@ -1,0 +1,69 @@
+"""Live enrolment, as a job that is advanced once a frame."""
+
+from typing import Literal
+
+import numpy as np
+
+from gestured.models.settings import MAX_TAKE_S, EnrollmentError, Kind
+from gestured.pipelines.base import Demonstration
+from gestured.pipelines.engine import Engine
+from gestured.sensors.frames import LEFT, RIGHT, SHOULDER, Frame, Person
+from gestured.sensors.track import Track
+
+_LOOK_INTERVAL_S = 0.15
+_IDLE_MEMORY_S = 4.0
+_WALK_M = 0.8  # further than a gesture takes the shoulders: the person is still going to their place
+_OVERTIME_S = MAX_TAKE_S + 5
+
+
+class Recorder:
+    """Waits `timeout_s` for the operator to begin, and ends when they have finished."""
+
+    def __init__(self, engine: Engine, kind: Kind | None, timeout_s: float) -> None:
+        self._engine, self._kind, self._timeout_s = engine, kind, timeout_s
+        self._sightings: list[tuple[float, Person]] = []
+        self._deadline: float | None = None
+        self._looked_t = -np.inf
+        self._anyone_seen = False
+        self.state: Literal["waiting", "recording"] = "waiting"
+
+    def step(self, frame: Frame) -> Demonstration | None:
+        """The demonstration once it is complete. Raises `EnrollmentError` when there will be none."""
+        if self._deadline is None:
+            self._deadline = frame.t + self._timeout_s
+        if frame.people:
+            self._sightings.append((frame.t, frame.people[0]))
+            self._anyone_seen = True
+        if frame.t - self._looked_t < _LOOK_INTERVAL_S:
+            return None
+        self._looked_t = frame.t
+        if self._sightings and frame.t - self._sightings[-1][0] > 1.0:
+            self._sightings = []  # what they did while leaving the picture is no gesture
+        progress = self._engine.completed(Track.of(self._sightings), self._kind)
+        if isinstance(progress, Demonstration):
+            if not _walks(progress.example.track):
+                return progress
+            self._sightings, progress = self._sightings[-1:], "waiting"
+        self.state = progress
+        memory_s = _IDLE_MEMORY_S if progress == "waiting" else 2 * _OVERTIME_S
+        self._sightings = [sighting for sighting in self._sightings if frame.t - sighting[0] < memory_s]
+        if frame.t > self._deadline + (0 if progress == "waiting" else _OVERTIME_S):
+            raise self._nothing_shown()
+        return None
+
+    def finish(self) -> Demonstration:
+        """The frames have ended, perhaps right after the demonstration."""
+        if self.state == "waiting":
+            raise self._nothing_shown()
+        return self._engine.examine(Track.of(self._sightings), self._kind)
+
+    def _nothing_shown(self) -> EnrollmentError:
+        return EnrollmentError.no_gesture(self._kind) if self._anyone_seen else EnrollmentError.nobody_seen()
+
+
+def _walks(track: Track) -> bool:
+    if track.body is None:
+        return False
+    shoulders = track.body[:, [LEFT + SHOULDER, RIGHT + SHOULDER]].mean(axis=1)
+    seen = shoulders[np.isfinite(shoulders[:, 0])]
+    return len(seen) > 0 and float(np.linalg.norm(seen[-1] - seen[0])) > _WALK_M

@@ -1,0 +1,116 @@
+"""The `skeleton` pipeline: gestures of the arms, legs and trunk, from body joints."""
+
+from functools import cache
+
+import numpy as np
+
+from gestured.pipelines.base import Side
+from gestured.pipelines.limbs import FOREARM_M, LEG_BONE_M, TRUNK_M, UPPER_ARM_M, limbs
+from gestured.pipelines.postures import RATE_HZ, Anatomy, Part
+from gestured.pipelines.takes import MIN_DISTINCTNESS
+from gestured.sensors.frames import Floats
+
+# Depth is the least certain axis on every sensor, and a guess on a webcam.
+_AXES = np.array([1, 1, 0.75], np.float32)
+# In the order of LIMBS. Legs swing further than arms for the same intent, and the trunk less far.
+_SCALES = np.array([1, 1, 1, 1, 0.7, 0.7, 0.7, 0.7, 1.3, 0.5], np.float32)[:, None] * _AXES
+_IDLE_ARM_WEIGHT = 0.55
+_ARM_PATIENCE_S = 0.5  # an arm that is gone for longer has dropped out of the picture
+_POSE_RADIUS = 0.22  # for one arm: about 20° at the shoulder
+_IDLE_ARM_POSE_WEIGHT = 0.3  # lets it hang or lie on a desk, but not rise
+_ORDINARY_LEAN = 0.15
+
+Direction = tuple[float, float, float]
+
+
+def _arm(upper: Direction, fore: Direction) -> Floats:
+    """A left arm's elbow and wrist, from the directions of its bones: x outward, y down, z backward."""
+    bones = np.array([upper, fore], np.float32)
+    bones *= np.array([[UPPER_ARM_M], [FOREARM_M]]) / np.linalg.norm(bones, axis=1, keepdims=True)
+    return np.asarray(bones.cumsum(axis=0) * _AXES).ravel()
+
+
+_HANGING = _arm((0.15, 1, 0), (0.08, 1, -0.2))
+_RESTING_ARMS = np.array([
+    _HANGING,
+    _arm((0.1, 1, -0.1), (-0.5, 0.7, -0.6)),  # hands clasped
+    _arm((0.1, 1, -0.1), (0, 0.6, -0.8)),  # in the lap
+    _arm((0.15, 1, -0.3), (-0.2, 0.1, -1)),  # on a desk
+    _arm((0.2, 1, 0.2), (-0.5, 0.8, 0.4)),  # behind the back
+])  # fmt: skip
+_HABITS = {
+    "touching the face": _arm((0, 0.9, -0.5), (-0.45, -0.9, -0.1)),
+    "scratching the head": _arm((0.7, -0.2, -0.6), (-0.7, -0.65, 0.3)),
+    "looking at a watch or phone": _arm((0.15, 1, -0.3), (-0.6, -0.25, -0.75)),
+    "reaching for something": _arm((0.1, 0.7, -0.7), (0, 0.35, -1)),
+    "swinging an arm": _arm((0.12, 1, -0.3), (0, 0.7, -0.7)),
+}
+_FLIP = np.tile(np.array([-1, 1, 1], np.float32), 2)
+
+
+def _parts() -> list[Part]:
+    sides = ("left", "right", _HANGING), ("right", "left", _HANGING * _FLIP)
+    arms = [
+        Part(f"{joint}_{side}", tuple(place), _IDLE_ARM_WEIGHT, _ARM_PATIENCE_S, f"{joint}_{other}")
+        for side, other, arm in sides
+        for joint, place in zip(("elbow", "wrist"), arm.reshape(2, 3), strict=True)
+    ]
+    # Idle legs and trunk may be anywhere, so that sitting is as good as standing.
+    legs = [
+        Part(f"{joint}_{side}", (0, bones * LEG_BONE_M * _SCALES[4, 1], 0), 0, twin=f"{joint}_{other}")
+        for side, other, _ in sides
+        for bones, joint in enumerate(("knee", "ankle"), 1)
+    ]
+    trunk = Part("trunk", (0, -TRUNK_M * _SCALES[8, 1], 0), 0)
+    between = Part("between_wrists", (2 * _HANGING[3] * _SCALES[9, 0], 0, 0), 0, _ARM_PATIENCE_S, flips=(1, -1, -1))
+    return [*arms, *legs, trunk, between]
+
+
+class BodySense:
+    """Postures are the rows of LIMBS, scaled."""
+
+    name = "skeleton"
+    anatomy = Anatomy(*_parts())
+
+    def postures(self, body: Floats | None, hands: Floats | None) -> Floats | None:
+        return None if body is None else (limbs(body) * _SCALES).reshape(len(body), _SCALES.size)
+
+    def distinctness(self, postures: Floats) -> Floats:
+        return np.asarray(self._unrest(postures).max(axis=-1))
+
+    def pose(self, posture: Floats) -> tuple[Floats, float]:
+        unrest = self._unrest(posture)
+        left, right, trunk = used = unrest >= min(MIN_DISTINCTNESS, unrest.max())
+        arms = np.repeat(np.where([left, right], 1, _IDLE_ARM_POSE_WEIGHT), 2)
+        weights = np.array([*arms, 0, 0, 0, 0, trunk, left and right], np.float32)[self.anatomy.part_of]
+        # Resting must stay well outside, however near to it the pose is.
+        return weights, min(_POSE_RADIUS * float(used.sum()) ** 0.5, 0.65 * float(np.linalg.norm(unrest[used])))
+
+    def side(self, involvement: Floats) -> Side | None:
+        left, right = involvement[:4].reshape(2, 2).max(axis=1)
+        if max(left, right) < 0.6:
+            return None
+        return "both" if min(left, right) > 0.5 * max(left, right) else "left" if left > right else "right"
+
+    def everyday(self) -> dict[str, Floats]:
+        return _everyday()
+
+    def _unrest(self, postures: Floats) -> Floats:
+        """(…, 3): how far the left arm, the right arm and the trunk are from resting."""
+        arms = np.stack([postures[..., :6], postures[..., 6:12] * _FLIP], axis=-2)
+        from_rest = np.linalg.norm(arms[..., None, :] - _RESTING_ARMS, axis=-1).min(axis=-1)
+        lean = np.linalg.norm(postures[..., 24:27] - self.anatomy.neutral[24:27], axis=-1, keepdims=True)
+        return np.concatenate([from_rest, lean - _ORDINARY_LEAN], axis=-1, dtype=np.float32)
+
+
+@cache
+def _everyday() -> dict[str, Floats]:
+    anatomy = BodySense.anatomy
+    reach = np.interp(np.arange(0, 1.8, 1 / RATE_HZ), [0, 0.65, 1.15, 1.8], [0, 1, 1, 0])[:, None]
+    movements: dict[str, Floats] = {}
+    for name, arm in _HABITS.items():
+        postures = np.tile(anatomy.neutral, (len(reach), 1))
+        postures[:, :6] += (3 * reach**2 - 2 * reach**3) * (arm - _HANGING)
+        postures[:, 27:] = (postures[:, 3:6] - postures[:, 9:12]) * _SCALES[9, 0]
+        movements |= {f"{name}, left": postures, f"{name}, right": anatomy.mirrored(postures)}
+    return movements

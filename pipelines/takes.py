@@ -1,0 +1,141 @@
+"""Finding the demonstration in a take, and telling a motion from a held pose."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal
+
+import numpy as np
+
+from gestured.models.settings import MAX_TAKE_S, EnrollmentError, Kind
+from gestured.pipelines.postures import RATE_HZ, Anatomy
+from gestured.sensors.frames import Flags, Floats
+
+MIN_MOVEMENT = 0.13  # less is a fidget, or the tracker's noise
+MIN_DISTINCTNESS = 0.2  # of a pose from every resting posture
+_MIN_LIVE_MOVEMENT = 0.2  # while we wait, people shift about
+_STILL_SPREAD = 0.025  # a standard deviation over _STILL_TICKS: a steady 0.2 m/s
+_STILL_TICKS = 7
+_MIN_HOLD_S = 1.2  # a motion may well pause for a second at its peak
+_LIVE_HOLD_S, _UNASKED_HOLD_S = 1.8, 3.0
+_LIVE_REST_S, _RECORDED_REST_S = 0.55, 1.0
+_MAX_DETOUR = 1.8  # the way into a pose is about straight; a longer one is the gesture itself
+_TRIM_MIN = 0.03
+_TRIM_SHARE = 0.18
+
+
+@dataclass(frozen=True)
+class Span:
+    """A demonstration, in ticks. `hold` is its longest still stretch away from rest, and may be empty."""
+
+    kind: Kind
+    whole: slice
+    hold: slice
+
+
+class Timeline:
+    """A take's ticks, with each one's distance from the nearest resting posture."""
+
+    def __init__(self, anatomy: Anatomy, postures: Floats, distinctness: Floats) -> None:
+        self._anatomy = anatomy
+        self.postures = postures
+        self._distinct = distinctness >= MIN_DISTINCTNESS
+
+    def best(self, kind: Kind | None) -> Span:
+        """The largest demonstration. Always gives one: `check` says whether it is fit to be enrolled."""
+        bursts = self._bursts(_RECORDED_REST_S) or [slice(0, len(self.postures))]
+        return self._span(max(bursts, key=self._travel), kind)
+
+    def first_complete(self, kind: Kind | None) -> Span | Literal["waiting", "recording"]:
+        for burst in self._bursts(_LIVE_REST_S):
+            span = self._span(burst, kind)
+            over, held_s = burst.stop < len(self.postures), _seconds(span.hold)
+            if span.kind == "pose" and held_s:
+                # Held from the first frame on, it may be just how this person waits.
+                if held_s >= (_UNASKED_HOLD_S if span.hold.start == 0 else _MIN_HOLD_S if over else _LIVE_HOLD_S):
+                    return span
+                if not over:
+                    return "recording"
+            elif self._extent(burst) >= _MIN_LIVE_MOVEMENT:
+                if _seconds(span.whole) > MAX_TAKE_S:
+                    return span
+                if not over and not (span.hold.stop == burst.stop and held_s >= _LIVE_HOLD_S):
+                    return "recording"
+                under_way = burst.start == 0 and self._extent(slice(0, 3)) > MIN_MOVEMENT / 2
+                if kind != "pose" and not under_way:  # half a motion would be a wrong one
+                    return span
+        return "waiting"
+
+    def shows_gesture(self, span: Span) -> bool:
+        return _seconds(span.hold) > 0 if span.kind == "pose" else self._extent(span.whole) >= MIN_MOVEMENT
+
+    def check(self, span: Span, asked: Kind | None) -> None:
+        if not self.shows_gesture(span):
+            raise EnrollmentError.no_gesture(asked)
+        if _seconds(span.whole) > MAX_TAKE_S:
+            raise EnrollmentError(
+                f"the movement is longer than {MAX_TAKE_S:.0f} s: show the gesture once, then keep still", "too_long"
+            )
+
+    @cached_property
+    def _still(self) -> Flags:
+        """Whether each tick lies in some window in which no part moves."""
+        width = min(_STILL_TICKS, len(self.postures))
+        windows = np.lib.stride_tricks.sliding_window_view(self.postures, width, axis=0)
+        calm = self._anatomy.lengths(windows.std(axis=-1)).max(axis=1) < _STILL_SPREAD
+        return np.convolve(calm, np.ones(width)) > 0
+
+    def _bursts(self, rest_s: float) -> list[slice]:
+        """The stretches between rests. A rest is still, and ordinary or back where the take began."""
+        home = self._from(self.postures, self.postures[0]) < MIN_MOVEMENT
+        resting = self._still & (~self._distinct | (home & (np.cumsum(~home) > 0)))
+        busy = np.ones(len(resting), bool)
+        for run in _runs(resting):
+            if _seconds(run) >= rest_s or run.start == 0:
+                busy[run] = False
+        # A slow start is still by the measure above, so a burst reaches into the rest on both sides.
+        margin = _STILL_TICKS // 2 + 1
+        return [slice(max(run.start - margin, 0), min(run.stop + margin, len(busy))) for run in _runs(busy)]
+
+    def _span(self, burst: slice, kind: Kind | None) -> Span:
+        held = np.zeros_like(self._still)
+        held[burst] = (self._still & self._distinct)[burst]
+        hold = max(_runs(held), key=_seconds, default=slice(0, 0))
+        moved = self._trimmed(burst)
+        if kind is None:
+            approaches = slice(burst.start, hold.start + 1), slice(max(hold.stop - 1, 0), burst.stop)
+            direct = all(self._travel(way) <= _MAX_DETOUR * self._extent(way) + MIN_MOVEMENT for way in approaches)
+            only_held = _seconds(hold) > 0 and self._extent(burst) < MIN_MOVEMENT
+            steady = _seconds(hold) >= _MIN_HOLD_S and self._extent(hold) < 2 * MIN_MOVEMENT
+            kind = "pose" if only_held or (steady and direct) else "motion"
+        if kind == "pose" and _seconds(hold):
+            hold = slice(hold.start, min(hold.stop, hold.start + int(MAX_TAKE_S * RATE_HZ / 3)))
+            return Span(kind, burst if _seconds(burst) <= MAX_TAKE_S else hold, hold)
+        return Span(kind, moved, hold)
+
+    def _trimmed(self, burst: slice) -> slice:
+        """From where the posture leaves its first value to where it reaches its last."""
+        postures = self.postures[burst]
+        away = self._from(postures, postures[0]), self._from(postures[::-1], postures[-1])
+        lead, tail = (max(int(np.argmax(d > max(_TRIM_MIN, _TRIM_SHARE * d.max()))) - 1, 0) for d in away)
+        return slice(burst.start + lead, burst.stop - tail) if len(postures) - lead - tail > 3 else burst
+
+    def _from(self, postures: Floats, origin: Floats) -> Floats:
+        return np.asarray(self._anatomy.lengths(postures - origin).max(axis=1))
+
+    def _extent(self, ticks: slice) -> float:
+        """How far the part that ranges most does so."""
+        return float(self._anatomy.lengths(np.ptp(self.postures[ticks], axis=0)).max()) if _seconds(ticks) > 0 else 0.0
+
+    def _travel(self, ticks: slice) -> float:
+        """The longest way that a part goes, not counting jitter."""
+        steps = self._anatomy.lengths(np.diff(self.postures[ticks][::2], axis=0))
+        return float(np.maximum(steps - 0.015, 0).sum(axis=0).max())
+
+
+def _seconds(ticks: slice) -> float:
+    return float(ticks.stop - ticks.start) / RATE_HZ
+
+
+def _runs(flags: Flags) -> list[slice]:
+    edges = np.flatnonzero(np.diff(flags, prepend=False, append=False)).tolist()
+    return [slice(start, stop) for start, stop in zip(edges[::2], edges[1::2], strict=True)]

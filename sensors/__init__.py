@@ -1,0 +1,1 @@
+"""Frames, and the cameras and recordings that give them."""

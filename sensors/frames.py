@@ -1,0 +1,82 @@
+"""What every source gives. Axes are an unmirrored camera's: x right, y down, z away."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float32]
+Times = NDArray[np.float64]
+Indices = NDArray[np.int64]
+Flags = NDArray[np.bool_]
+Picture = NDArray[np.uint8]
+Depth = NDArray[np.uint16] | NDArray[np.uint8]
+
+_PAIRED = ("shoulder", "elbow", "wrist", "hand", "hip", "knee", "ankle", "foot")
+JOINTS = ("pelvis", "spine", "neck", "head", *(f"{joint}_{side}" for side in ("left", "right") for joint in _PAIRED))
+PELVIS, SPINE, NECK, HEAD = range(4)
+# A paired joint's index is its side's plus one of these.
+SHOULDER, ELBOW, WRIST, HAND, HIP, KNEE, ANKLE, FOOT = range(8)
+LEFT, RIGHT = 4, 12
+HAND_POINTS = 21
+
+
+@dataclass(frozen=True)
+class Intrinsics:
+    """A pinhole camera, in pixels."""
+
+    fx: float
+    fy: float
+    cx: float
+    cy: float
+
+    @classmethod
+    def typical(cls, width: int, height: int) -> "Intrinsics":
+        """A webcam's: about 60° across the longer side."""
+        focal = 0.87 * max(width, height)
+        return cls(focal, focal, width / 2, height / 2)
+
+
+@dataclass(frozen=True)
+class Person:
+    """One person in one frame. NaN is "not seen".
+
+    body: (len(JOINTS), 3) metres.
+    hands: (2, 21, 3) in MediaPipe's order. The slot says nothing about the side. With a body they share its frame.
+    measured: the metres come from a depth sensor, not from a typical body's size.
+    """
+
+    id: int
+    body: Floats | None = None
+    hands: Floats | None = None
+    measured: bool = False
+
+
+@dataclass(frozen=True)
+class Frame:
+    """One capture, at `t` seconds: a recording's own time, or the monotonic clock's when live.
+
+    color: (height, width, 3) RGB.
+    depth: (height, width), uint16 millimetres or uint8 relative, darker nearer. 0 is a hole.
+    people: None until a device or the tracker has looked for them.
+    """
+
+    t: float
+    color: Picture | None = None
+    depth: Depth | None = None
+    intrinsics: Intrinsics | None = None
+    people: tuple[Person, ...] | None = None
+    sensor: str = ""
+
+
+class Recording(Protocol):
+    """A finite source. Opening one checks it."""
+
+    @property
+    def span(self) -> tuple[float, float]:
+        """The times of the first and the last frame."""
+
+    def frames(self, start: float | None = None, end: float | None = None) -> Iterator[Frame]:
+        """The frames between two times, both included."""

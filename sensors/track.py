@@ -1,0 +1,154 @@
+"""One person's landmarks over time, and the `.npz` format that holds them."""
+
+import io
+import re
+import zipfile
+import zlib
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gestured.sensors.errors import SourceError
+from gestured.sensors.frames import HAND_POINTS, JOINTS, Floats, Frame, Person, Times
+
+MAX_FILE_BYTES = 2**31  # unpacked: a day of one body and two hands at 30 fps
+_TIME_SLACK_S = 1e-4  # times stored as float32 miss the decimals that people type
+_ALIASES = {"nose": "head", "torso": "spine"}
+
+
+@dataclass(frozen=True, eq=False)
+class Track:
+    """t: (T,) rising seconds. body: (T, len(JOINTS), 3). hands: (T, 2, 21, 3). See `Person`."""
+
+    t: Times
+    body: Floats | None = None
+    hands: Floats | None = None
+    measured: bool = True
+
+    @classmethod
+    def of(cls, sightings: Sequence[tuple[float, Person]]) -> "Track":
+        return cls(
+            np.array([t for t, _ in sightings], np.float64),
+            _stack([person.body for _, person in sightings]),
+            _stack([person.hands for _, person in sightings]),
+            all(person.measured for _, person in sightings),
+        )
+
+    @property
+    def span(self) -> tuple[float, float]:
+        return float(self.t[0]), float(self.t[-1])
+
+    @property
+    def nbytes(self) -> int:
+        return sum(array.nbytes for array in (self.t, self.body, self.hands) if array is not None)
+
+    def between(self, start: float | None, end: float | None) -> "Track":
+        span = slice(
+            None if start is None else np.searchsorted(self.t, start - _TIME_SLACK_S),
+            None if end is None else np.searchsorted(self.t, end + _TIME_SLACK_S),
+        )
+        body, hands = (None if points is None else points[span] for points in (self.body, self.hands))
+        return Track(self.t[span], body, hands, self.measured)
+
+    def from_zero(self) -> "Track":
+        """A copy whose time starts at 0, and which keeps no longer track alive."""
+        body, hands = (None if points is None else points.copy() for points in (self.body, self.hands))
+        return Track(self.t - self.t[0], body, hands, self.measured)
+
+    def frames(self, start: float | None = None, end: float | None = None) -> Iterator[Frame]:
+        part = self.between(start, end)
+        bodies, hands = (_seen_rows(points, len(part.t)) for points in (part.body, part.hands))
+        for t, body, pair in zip(part.t.tolist(), bodies, hands, strict=True):
+            yield Frame(t, people=() if body is None and pair is None else (Person(1, body, pair, self.measured),))
+
+    def to_bytes(self) -> bytes:
+        arrays: dict[str, Any] = {"t": self.t, "measured": self.measured}
+        if self.body is not None:
+            arrays |= {"body": self.body, "joints": JOINTS}
+        if self.hands is not None:
+            arrays["hands"] = self.hands
+        packed = io.BytesIO()
+        np.savez_compressed(packed, **arrays)
+        return packed.getvalue()
+
+
+def read_track(source: Path | bytes, max_bytes: int = MAX_FILE_BYTES) -> Track:
+    """Read a track from a file or from a file's content, neither of which is trusted."""
+    file: Any = source if isinstance(source, Path) else io.BytesIO(source)
+    name = source if isinstance(source, Path) else "the track"
+    try:
+        with np.lib.npyio.NpzFile(file) as archive:
+            if sum(entry.file_size for entry in archive.zip.infolist()) > max_bytes:
+                raise ValueError(f"it unpacks to more than {max_bytes >> 20} MiB")
+            return _checked({key.lower(): np.asarray(archive[key]) for key in archive.files})
+    except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, MemoryError) as error:
+        raise SourceError(f"{name} is damaged or is no .npz file ({error})") from None
+    except (OSError, ValueError) as error:
+        raise SourceError(f"{name} is no usable landmark track: {error}") from None
+
+
+def _checked(arrays: Mapping[str, NDArray[Any]]) -> Track:
+    if "t" not in arrays or not {"body", "hands"} & arrays.keys():
+        raise ValueError("it needs the array 't', and 'body' or 'hands'")
+    t = _numbers(arrays, "t", (arrays["t"].size,)).astype(np.float64)
+    if not len(t):
+        raise ValueError("it has no frames")
+    if not np.isfinite(t).all() or (np.diff(t) < 0).any():
+        raise ValueError("'t' must be finite seconds that never go back")
+    fresh = np.append(True, np.diff(t) > 0)
+    body = hands = None
+    if "body" in arrays:
+        if "joints" not in arrays:
+            raise ValueError("'body' needs 'joints', the names of its joints")
+        names = [_joint_name(name) for name in arrays["joints"].astype(str).ravel()]
+        given = _finite(_numbers(arrays, "body", (len(t), len(names), 3))[fresh])
+        if not set(names) & set(JOINTS):
+            raise ValueError(f"'joints' has none of these names: {', '.join(JOINTS)}")
+        body = np.full((len(given), len(JOINTS), 3), np.nan, np.float32)
+        for index, joint in enumerate(JOINTS):
+            if joint in names:
+                body[:, index] = given[:, names.index(joint)]
+    if "hands" in arrays:
+        hands = _finite(_numbers(arrays, "hands", (len(t), 2, HAND_POINTS, 3))[fresh])
+    return Track(t[fresh], body, hands, bool(arrays.get("measured", True)))
+
+
+def _numbers(arrays: Mapping[str, NDArray[Any]], key: str, shape: tuple[int, ...]) -> NDArray[Any]:
+    array = arrays[key]
+    if array.dtype.kind not in "fiu" or array.shape != shape:
+        raise ValueError(f"'{key}' must be numbers of shape {shape}, not {array.dtype} of shape {array.shape}")
+    return array
+
+
+def _finite(points: NDArray[Any]) -> Floats:
+    """A point with any unknown coordinate is not seen at all."""
+    with np.errstate(over="ignore"):
+        single = points.astype(np.float32)
+    single[~np.isfinite(single).all(axis=-1)] = np.nan
+    return single
+
+
+def _joint_name(name: str) -> str:
+    """Our spelling of 'Left Shoulder', 'SHOULDER_LEFT' or 'ShoulderLeft'."""
+    words = [word.lower() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+", name)]
+    joined = "_".join(sorted(words, key=lambda word: word in ("left", "right")))
+    return _ALIASES.get(joined, joined)
+
+
+def _stack(rows: Sequence[Floats | None]) -> Floats | None:
+    known = next((row for row in rows if row is not None), None)
+    if known is None:
+        return None
+    unseen = np.full_like(known, np.nan)
+    return np.stack([unseen if row is None else row for row in rows])
+
+
+def _seen_rows(points: Floats | None, count: int) -> Iterator[Floats | None]:
+    if points is None:
+        return iter([None] * count)
+    seen = np.isfinite(points).any(axis=tuple(range(1, points.ndim)))
+    return (row if visible else None for row, visible in zip(points, seen, strict=True))
