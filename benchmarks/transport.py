@@ -2,13 +2,18 @@
 
 A 1280×720 colour and depth frame is written to the ring by one process at 30 fps. The daemon's own worker, supervisor
 and publisher carry it to a SUB socket in a fourth. Only the pipelines are left out: each frame is a gesture.
+
+Beside it runs the floor: eight bytes through as many bare pipes. A virtual machine can take milliseconds to wake an
+idle core, so both are measured again with the cores kept awake by loops of the lowest priority.
 """
 
 import asyncio
 import json
 import multiprocessing
+import os
 import socket
 import time
+from contextlib import contextmanager
 from dataclasses import replace
 from multiprocessing.connection import Connection
 
@@ -27,7 +32,8 @@ from gestured.pipelines.engine import Stream
 from gestured.pipelines.options import Options
 from gestured.sensors.frames import Frame
 
-FRAMES, WARM_UP = 1800, 30
+FRAMES, WARM_UP = 600, 30
+fork = multiprocessing.get_context("fork")
 
 
 def sensor(ring):
@@ -56,20 +62,55 @@ def supervisor(channel, endpoints):
         asyncio.run(relay(Publisher(events, arbiter.run)))
 
 
-def main():
-    fork = multiprocessing.get_context("fork")
+@contextmanager
+def running(*jobs):
+    processes = [fork.Process(target=job, args=arguments) for job, *arguments in jobs]
+    for process in processes:
+        process.start()
+    try:
+        yield
+    finally:
+        for process in reversed(processes):
+            process.kill()
+
+
+def through_gestured():
     ring, (ours, theirs), endpoints = Ring.create(readers=1), socket.socketpair(), fork.SimpleQueue()
-    for role, arguments in ((sensor, [ring]), (worker, [ring, theirs]), (supervisor, [ours, endpoints])):
-        fork.Process(target=role, args=arguments, daemon=True).start()
-    subscriber = zmq.Context().socket(zmq.SUB)
-    subscriber.subscribe("gesture/")
-    subscriber.connect(endpoints.get())
-    added_ms = []
-    for _ in range(WARM_UP + FRAMES):
-        captured = json.loads(subscriber.recv_multipart()[1])["time"]
-        added_ms.append((time.time() - captured) * 1000)
-    median, p99 = np.percentile(added_ms[WARM_UP:], [50, 99])
-    print(f"capture to subscriber over {FRAMES} frames: median {median:.2f} ms, p99 {p99:.2f} ms")
+    jobs = (worker, ring, theirs), (supervisor, ours, endpoints), (sensor, ring)
+    with running(*jobs), zmq.Context() as context, context.socket(zmq.SUB) as subscriber:
+        subscriber.subscribe("gesture/")
+        subscriber.connect(endpoints.get())
+        return [-json.loads(subscriber.recv_multipart()[1])["time"] + time.time() for _ in range(WARM_UP + FRAMES)]
+
+
+def through_bare_pipes():
+    def source(end):
+        while True:
+            time.sleep(1 / 30)
+            end.send(time.monotonic())
+
+    def hop(before, after):
+        while True:
+            after.send(before.recv())
+
+    (a, to_a), (b, to_b), (c, to_c) = (fork.Pipe() for _ in range(3))
+    with running((source, to_a), (hop, a, to_b), (hop, b, to_c)):
+        return [-c.recv() + time.monotonic() for _ in range(WARM_UP + FRAMES)]
+
+
+def keep_awake(core):
+    os.sched_setaffinity(0, [core])
+    os.sched_setscheduler(0, os.SCHED_IDLE, os.sched_param(0))
+    while True:
+        pass
+
+
+def main():
+    for cores, loops in (("may sleep", []), ("kept awake", [(keep_awake, core) for core in os.sched_getaffinity(0)])):
+        for way in (through_gestured, through_bare_pipes):
+            with running(*loops):
+                median, p99 = np.percentile(way()[WARM_UP:], [50, 99]) * 1000
+            print(f"cores {cores:<10}  {way.__name__:<18}  median {median:5.2f} ms  p99 {p99:5.2f} ms")
 
 
 if __name__ == "__main__":

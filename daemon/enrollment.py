@@ -70,7 +70,7 @@ class Enroller:
                 self._set_live(True)
                 getting = self._record(messages.Record(kind, request.timeout_s), announce)
             else:
-                getting = self._examine(request.track, kind)
+                getting = self._examine(request.track, request.kind, kind)
             shown, station = await first_of(getting, self._until_cancelled())
             gesture = await self._vocabulary.use(
                 lambda library: library.add(request.name, shown.kind, shown.example, request.changes)
@@ -95,10 +95,10 @@ class Enroller:
         await self._cancelled.wait()
         raise EnrollmentError("the enrolment was cancelled", "cancelled")
 
-    async def _examine(self, content: bytes, kind: Kind | None) -> tuple[Demonstration, Station]:
+    async def _examine(self, content: bytes, kind: Kind | None, usual: Kind | None) -> tuple[Demonstration, Station]:
         track = (await asyncio.to_thread(Example.from_bytes, content)).track
         station = next((station for station in self._stations if not station.ended), self._stations[0])
-        return await station.ask(messages.Examine(track, kind)), station
+        return await station.ask(messages.Examine(track, kind, usual)), station
 
     async def _record(self, request: messages.Record, announce: Callable[[str], None]) -> tuple[Demonstration, Station]:
         """The first sensor to see a whole demonstration gives it."""

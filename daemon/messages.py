@@ -48,6 +48,7 @@ class Examine:
 
     track: Track
     kind: Kind | None
+    usual: Kind | None
 
 
 @dataclass(frozen=True)

@@ -19,7 +19,7 @@ class Vocabulary:
     def __init__(self, library: Library, activate: Callable[[Sequence[Gesture]], Awaitable[None]]) -> None:
         self._library, self._activate = library, activate
         self._turn = asyncio.Lock()
-        self._active: list[Gesture] | None = None
+        self._active = -1
 
     async def use(self, action: Callable[[Library], Result]) -> Result:
         """In a thread, because a disk may take longer than a heartbeat."""
@@ -32,9 +32,9 @@ class Vocabulary:
             try:
                 return await asyncio.to_thread(on_latest)
             finally:
-                if (gestures := list(self._library.gestures.values())) != self._active:
-                    self._active = gestures
-                    await self._activate(gestures)
+                if self._library.changes != self._active:
+                    self._active = self._library.changes
+                    await self._activate(list(self._library.gestures.values()))
 
     async def follow(self) -> None:
         """Pick up what other programs write to the file. If it becomes unreadable, the last gestures stay live."""

@@ -63,9 +63,9 @@ class Worker:
         match request:
             case messages.Learn():
                 self._learn(request)
-            case messages.Examine(track, kind):
+            case messages.Examine(track, kind, usual):
                 try:
-                    answer = Answer(number, self._engine.examine(track, kind))
+                    answer = Answer(number, self._engine.examine(track, kind, usual))
                 except EnrollmentError as refusal:
                     answer = Answer(number, error=refusal)
             case messages.Review(gesture):

@@ -42,19 +42,21 @@ class Recognizer:
     ) -> None:
         self._engine = Engine((options or Options()).with_pipelines(pipelines))
         self.library = Library() if library is None else StoredLibrary(Path(library))
-        self._learned: list[Gesture] = []
+        self._learned = -1
 
     def enroll(self, name: str, clip: Clip, kind: Kind | None = None, **settings: Any) -> Enrollment:
         """Teach a gesture, or add an example to a known one. `EnrollmentError` says why a take is unusable."""
         self.library.refresh()
-        kind = self.library.kind_to_teach(name, kind)
-        shown = self._engine.examine(clip.track, kind)
+        usual = self.library.kind_to_teach(name, kind)
+        shown = self._engine.examine(clip.track, kind, usual)
         gesture = self.library.add(name, shown.kind, shown.example, settings)
         return Enrollment(gesture, lambda gesture: self._taught().warnings(gesture))
 
-    def rank(self, clip: Clip) -> list[Match]:
-        """Every gesture, best first, for a clip that holds one. Empty where nothing can be seen."""
-        return self._taught().rank(clip.track)
+    def rank(self, clip: Clip, top: int | None = None) -> list[Match]:
+        """Every gesture or the `top` ones, best first, for a clip that holds one. Empty where nothing can be seen."""
+        if top is not None and top < 1:
+            raise ValueError(f"top must be at least 1, not {top}")
+        return self._taught().rank(clip.track, top)
 
     def spot(self, clip: Clip) -> list[Event]:
         """The events that the daemon would give, in the seconds of the clip's file."""
@@ -63,7 +65,7 @@ class Recognizer:
     def events(self, clip: Clip) -> Iterator[Event]:
         """The same, one by one as they are found."""
         stream, arbiter = Stream(self._taught()), Arbiter()
-        arbiter.learn({gesture.name: gesture.settings for gesture in self._learned})
+        arbiter.learn({name: gesture.settings for name, gesture in self.library.gestures.items()})
         sensor = clip.path.stem
         for frame in clip.frames():
             yield from arbiter.step(stream.step(replace(frame, sensor=sensor)))
@@ -72,7 +74,7 @@ class Recognizer:
 
     def _taught(self) -> Engine:
         self.library.refresh()
-        if (gestures := list(self.library.gestures.values())) != self._learned:
-            self._learned = gestures
-            self._engine.learn(gestures)
+        if self.library.changes != self._learned:
+            self._learned = self.library.changes
+            self._engine.learn(list(self.library.gestures.values()))
         return self._engine

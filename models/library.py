@@ -23,6 +23,7 @@ class Library:
 
     def __init__(self) -> None:
         self._gestures: dict[str, Gesture] = {}
+        self.changes = 0  # rises whenever the gestures may have changed
 
     @property
     def gestures(self) -> Mapping[str, Gesture]:
@@ -42,9 +43,9 @@ class Library:
         return known.settings.kind if known else asked
 
     def add(self, name: str, kind: Kind, example: Example, changes: dict[str, Any]) -> Gesture:
+        """A known gesture keeps its kind."""
         with self._editing() as edits:
-            self.kind_to_teach(name, kind)
-            known = self._gestures.get(name) or Gesture(name, Settings(kind), ())
+            known = self._gestures.get(checked_name(name)) or Gesture(name, Settings(kind), ())
             gesture = edits[name] = Gesture(name, known.settings.changed(changes), (*known.examples, example))
         return gesture
 
@@ -97,6 +98,7 @@ class Library:
         self._apply(edits)
 
     def _apply(self, edits: Mapping[str, Gesture | None]) -> None:
+        self.changes += 1
         for name, gesture in edits.items():
             if gesture is None:
                 del self._gestures[name]

@@ -109,6 +109,7 @@ class StoredLibrary(Library):
     def _become(self, gestures: Mapping[str, Gesture], revision: str | None) -> bool:
         changed = revision != self._revision
         self._gestures, self._revision = dict(gestures), revision
+        self.changes += changed
         return changed
 
     def _write(self, db: sqlite3.Connection, name: str, gesture: Gesture | None) -> None:

@@ -77,13 +77,13 @@ class Pipeline(Protocol):
     def completed(self, track: Track, kind: Kind | None) -> Take | Literal["waiting", "recording"]:
         """The same for a track that is still growing: the first demonstration, once it is over."""
 
+    def sees(self, example: Example, kind: Kind) -> bool:
+        """Whether it could spot the gesture by this example."""
+
     def learn(self, gestures: Sequence[Gesture]) -> None:
-        """Know exactly these from now on. Watchers carry on."""
+        """Spot exactly these from now on. Watchers carry on."""
 
     def warnings(self, gesture: Gesture) -> list[str]:
         """What is doubtful about a gesture's newest example, next to the gestures that are known."""
-
-    def distances(self, track: Track) -> dict[str, float]:
-        """How far a track that holds one gesture is from each known one. Empty if nothing is seen."""
 
     def watch(self) -> Watcher: ...

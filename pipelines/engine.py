@@ -1,17 +1,20 @@
 """All pipelines together. The daemon, the Python API and the benchmarks run this same code."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from itertools import compress
+from operator import not_
 from typing import Literal
 
 from gestured.models.gestures import Example, Gesture
 from gestured.models.settings import EnrollmentError, Kind
+from gestured.pipelines.assembly import assemble
 from gestured.pipelines.base import Candidate, Demonstration, Pipeline, Report, Take, Watcher
-from gestured.pipelines.landmarks import LandmarkPipeline
+from gestured.pipelines.derived import derived
 from gestured.pipelines.options import Options
 from gestured.pipelines.postures import MAX_GAP_S
 from gestured.pipelines.ranking import Ranker
-from gestured.pipelines.skeleton import BodySense
 from gestured.sensors.frames import Frame
 from gestured.sensors.track import Track
 
@@ -21,7 +24,7 @@ _ABSENCE_S = 0.4  # someone who leaves gives no more frames for their last motio
 
 @dataclass(frozen=True)
 class Match:
-    """`score` is 1 for the demonstration itself, and falls towards 0."""
+    """`score` is near 1 for a demonstration itself, and falls towards 0. It compares gestures, not clips."""
 
     gesture: str
     score: float
@@ -29,17 +32,45 @@ class Match:
 
 class Engine:
     def __init__(self, options: Options) -> None:
-        available = {"skeleton": lambda: LandmarkPipeline(BodySense(), Ranker(BodySense()))}
-        self.pipelines: list[Pipeline] = [available[name]() for name in dict.fromkeys(options.pipelines)]
+        self._options = options
+        self._pipelines, self._views = assemble(options)
+        self._gestures: Sequence[Gesture] = ()
+        self._shared_out = True
+        self.ranker = Ranker(self._views, ())
 
     def learn(self, gestures: Sequence[Gesture]) -> None:
-        for pipeline in self.pipelines:
-            pipeline.learn(gestures)
+        """The work is put off until it is needed: a dictionary that is only searched is never prepared for spotting."""
+        self._gestures, self._shared_out = gestures, False
+        self.ranker = Ranker(self._views, gestures)
 
-    def examine(self, track: Track, kind: Kind | None) -> Demonstration:
-        """Trim a take. If no pipeline can use it, the one that saw most says why."""
+    @property
+    def pipelines(self) -> list[Pipeline]:
+        """Each example is spotted by the first pipeline that sees a gesture in it."""
+        if not self._shared_out:
+            left = self._gestures
+            for pipeline in self._pipelines:
+                seen = [[pipeline.sees(example, g.settings.kind) for example in g.examples] for g in left]
+                pipeline.learn(
+                    [replace(g, examples=tuple(compress(g.examples, s))) for g, s in zip(left, seen, strict=True)]
+                )
+                left = [
+                    replace(g, examples=tuple(compress(g.examples, map(not_, s))))
+                    for g, s in zip(left, seen, strict=True)
+                ]
+            self._shared_out = True
+        return self._pipelines
+
+    def examine(self, track: Track, kind: Kind | None, usual: Kind | None = None) -> Demonstration:
+        """Trim a take of the `kind` that is asked for. Without one, a known gesture's `usual` kind is tried first."""
+        if kind is None and usual:
+            with suppress(EnrollmentError):
+                return self.examine(track, usual)
+        return derived(track, (self._options, kind), lambda: self._examined(track, kind))
+
+    def _examined(self, track: Track, kind: Kind | None) -> Demonstration:
+        """If no pipeline can use the take, the one that saw most says why."""
         refusals = []
-        for pipeline in self.pipelines:
+        for pipeline in self._pipelines:
             try:
                 return _cut(track, pipeline.examine(track, kind))
             except EnrollmentError as refusal:
@@ -50,18 +81,21 @@ class Engine:
 
     def completed(self, track: Track, kind: Kind | None) -> Demonstration | Literal["waiting", "recording"]:
         """The first demonstration in a track that is still growing, once it is over."""
-        for pipeline in self.pipelines:
+        for pipeline in self._pipelines:
             take = pipeline.completed(track, kind)
             if take != "waiting":
                 return take if isinstance(take, str) else _cut(track, take)
         return "waiting"
 
     def warnings(self, gesture: Gesture) -> list[str]:
-        return list(dict.fromkeys(warning for pipeline in self.pipelines for warning in pipeline.warnings(gesture)))
+        kind = gesture.settings.kind
+        for pipeline in self.pipelines:
+            if pipeline.sees(gesture.examples[-1], kind):
+                return pipeline.warnings(gesture)
+        return [f"'{gesture.name}' is a {kind} and this take is none, so it helps only in searches"]
 
-    def rank(self, track: Track) -> list[Match]:
-        distances = self.pipelines[0].distances(track)
-        return [Match(name, 1 / (1 + distances[name])) for name in sorted(distances, key=distances.__getitem__)]
+    def rank(self, track: Track, top: int | None = None) -> list[Match]:
+        return [Match(name, 1 / (1 + distance)) for name, distance in self.ranker.rank(track, top)]
 
 
 class Stream:

@@ -3,17 +3,18 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Literal, Protocol
+from typing import Literal
 
 import numpy as np
 
 from gestured.models.gestures import Example, Gesture
 from gestured.models.settings import EnrollmentError, Kind
-from gestured.pipelines.base import Side, Take
+from gestured.pipelines.base import Take
+from gestured.pipelines.derived import derived
 from gestured.pipelines.holding import PoseBank, PoseEntry
 from gestured.pipelines.motions import Motion, other_counts
-from gestured.pipelines.postures import RATE_HZ, Anatomy, resampled
-from gestured.pipelines.ranking import Ranker
+from gestured.pipelines.postures import RATE_HZ, resampled
+from gestured.pipelines.sense import Sense
 from gestured.pipelines.spotting import MotionBank, MotionEntry
 from gestured.pipelines.takes import Span, Timeline
 from gestured.pipelines.watcher import Banks, PostureWatcher
@@ -24,31 +25,6 @@ _MIN_SEEN_S = 0.2
 _OTHER_COUNT_STRICTNESS = 1.15  # so that "twice" and "three times" can still be two gestures
 _SETTLE_TICKS = 6
 _TOO_ALIKE = 0.75  # of a threshold: closer than this, ordinary variation crosses over
-
-
-class Sense(Protocol):
-    """What a pipeline looks at."""
-
-    @property
-    def name(self) -> str: ...
-
-    @property
-    def anatomy(self) -> Anatomy: ...
-
-    def postures(self, body: Floats | None, hands: Floats | None) -> Floats | None:
-        """(T, values) with NaN for what is not seen, or None if it can make nothing of such landmarks."""
-
-    def distinctness(self, postures: Floats) -> Floats:
-        """(T,): how far each is from the nearest way of resting."""
-
-    def pose(self, posture: Floats) -> tuple[Floats, float]:
-        """The weight of each value, and the threshold, for holding this posture."""
-
-    def side(self, involvement: Floats) -> Side | None:
-        """The acting side, from how much each part is used."""
-
-    def everyday(self) -> dict[str, Floats]:
-        """Things that people do all day, as postures at RATE_HZ."""
 
 
 @dataclass
@@ -74,11 +50,9 @@ class Lesson:
 
 
 class LandmarkPipeline:
-    def __init__(self, sense: Sense, ranker: Ranker) -> None:
-        self.name = sense.name
-        self._sense, self._ranker = sense, ranker
+    def __init__(self, name: str, sense: Sense) -> None:
+        self.name, self._sense = name, sense
         self._gestures: Sequence[Gesture] = ()
-        self._lessons: dict[tuple[str, Kind], Lesson | None] = {}
         self._banks: Banks | None = None
 
     def examine(self, track: Track, kind: Kind | None) -> Take:
@@ -99,17 +73,15 @@ class LandmarkPipeline:
         timeline.check(span, kind)
         return _take(times, span)
 
-    def learn(self, gestures: Sequence[Gesture]) -> None:
-        wanted = {(example.id, gesture.settings.kind) for gesture in gestures for example in gesture.examples}
-        self._lessons = {key: lesson for key, lesson in self._lessons.items() if key in wanted}
-        self._gestures, self._banks = gestures, None
-        self._ranker.learn(gestures)
+    def sees(self, example: Example, kind: Kind) -> bool:
+        return self._lesson(example, kind) is not None
 
-    def distances(self, track: Track) -> dict[str, float]:
-        return self._ranker.distances(track)
+    def learn(self, gestures: Sequence[Gesture]) -> None:
+        self._gestures, self._banks = gestures, None
 
     def watch(self) -> PostureWatcher:
-        return PostureWatcher(self.name, self._sense.anatomy, self._sense.postures, self.banks)
+        self.banks()  # now, and not while a frame waits
+        return PostureWatcher(self.name, self._sense.reader(), self.banks)
 
     def banks(self) -> Banks:
         if self._banks is None:
@@ -140,25 +112,24 @@ class LandmarkPipeline:
         ]
 
     def _timeline(self, track: Track) -> tuple[Times, Timeline] | None:
-        postures = self._sense.postures(track.body, track.hands)
-        if postures is None:
+        if not (take := self._sense.take(track)):
             return None
-        times, ticks = resampled(self._sense.anatomy, track.t, postures)
+        times, ticks = resampled(self._sense.anatomy, *take)
         if len(times) <= _MIN_SEEN_S * RATE_HZ:
             return None
         return times, Timeline(self._sense.anatomy, ticks, self._sense.distinctness(ticks))
 
     def _lesson(self, example: Example, kind: Kind) -> Lesson | None:
         """None if this pipeline cannot see the gesture in the example."""
-        key = example.id, kind
-        if key not in self._lessons:
-            self._lessons[key] = None
-            if seen := self._timeline(example.track):
-                timeline = seen[1]
-                span = timeline.best(kind)
-                if timeline.shows_gesture(span):
-                    self._lessons[key] = Lesson(self._sense, timeline.postures, span)
-        return self._lessons[key]
+
+        def study() -> Lesson | None:
+            if not (seen := self._timeline(example.track)):
+                return None
+            timeline = seen[1]
+            span = timeline.best(kind)
+            return Lesson(self._sense, timeline.postures, span) if timeline.shows_gesture(span) else None
+
+        return derived(example.track, (self._sense, kind), study)
 
     def _ways(self, gesture: Gesture, kind: Kind) -> Iterator[Lesson]:
         for example in gesture.examples if gesture.settings.kind == kind else ():

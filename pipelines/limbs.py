@@ -88,9 +88,12 @@ def _store(row: Floats, limb: Vector, leftward: Vector) -> None:
     row[2] = leftward[0] * limb[2] - leftward[2] * limb[0]
 
 
-@kernel("f4[:, :, ::1](f4[:, :, :])")
-def limbs(bodies: Floats) -> Floats:
-    """(T, len(JOINTS), 3) to (T, len(LIMBS), 3) metres. NaN where a limb cannot be told."""
+@kernel("f4[:, :, ::1](f4[:, :, :], b1)")
+def limbs(bodies: Floats, turn: bool) -> Floats:
+    """(T, len(JOINTS), 3) to (T, len(LIMBS), 3) metres. NaN where a limb cannot be told.
+
+    With `turn`, each frame is turned to face the camera.
+    """
     result = np.empty((len(bodies), len(LIMBS), 3), np.float32)
     origin = (0.0, 0.0, 0.0)
     for frame in range(len(bodies)):
@@ -99,7 +102,7 @@ def limbs(bodies: Floats) -> Floats:
         left_hip, right_hip = _joint(body, LEFT + HIP), _joint(body, RIGHT + HIP)
         shoulders, hips = _plus(left, -1.0, right), _plus(left_hip, -1.0, right_hip)
         across = _plus(shoulders, 1.0, _either(hips, origin))
-        leftward = _either(_bone(origin, (across[0], 0.0, across[2]), 1.0), (1.0, 0.0, 0.0))
+        leftward = _either(_bone(origin, (across[0], 0.0, across[2]) if turn else origin, 1.0), (1.0, 0.0, 0.0))
         pelvis = _either(_plus(right_hip, 0.5, hips), _either(_joint(body, PELVIS), _joint(body, SPINE)))
         arm_bone_m = np.sqrt(_dot(shoulders, shoulders)) * (UPPER_ARM_M + FOREARM_M) / 2 / SHOULDERS_M
         for row, side in ((0, LEFT), (2, RIGHT)):

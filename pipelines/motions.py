@@ -9,7 +9,7 @@ from functools import cached_property
 
 import numpy as np
 
-from gestured.pipelines.dtw import warp_cost
+from gestured.pipelines.dtw import warp_distance
 from gestured.pipelines.kernel import kernel
 from gestured.pipelines.postures import RATE_HZ, Anatomy, stretched, with_headings
 from gestured.sensors.frames import Floats
@@ -40,11 +40,12 @@ class Motion:
     def __init__(self, anatomy: Anatomy, postures: Floats) -> None:
         self._anatomy = anatomy
         self.postures = postures
+        self._floating = np.flatnonzero(~anatomy.anchored).tolist()
         ranges = anatomy.lengths(postures.std(axis=0))
         self.involvement: Floats = ranges / max(float(ranges.max()), 1e-6)
         used = self.involvement**_U
         places, headings = np.maximum(used, anatomy.idle_weights), np.maximum(used, _IDLE_HEADING_WEIGHT)
-        self.weights: Floats = np.concatenate([places[anatomy.part_of], headings[anatomy.part_of]])
+        self.weights: Floats = (np.stack([places, headings]) * anatomy.cared_for(postures))[:, anatomy.part_of].ravel()
         self.frames = self._frames(postures)
         self._size, self._vigour = _amounts(self.frames)
         # Chance imitates a long, lively movement less easily than a short or slow one, and people repeat it less
@@ -87,7 +88,10 @@ class Motion:
 
     def _frames(self, postures: Floats) -> Floats:
         """At this motion's own pace, so that speed does not count."""
-        return features(self._anatomy, stretched(np.ascontiguousarray(postures), len(self.postures))) * self.weights
+        paced = stretched(np.ascontiguousarray(postures), len(self.postures))
+        if self._floating:
+            paced[:, self._floating] -= paced[:, self._floating].mean(axis=0)
+        return features(self._anatomy, paced) * self.weights
 
 
 def other_counts(anatomy: Anatomy, postures: Floats) -> Iterator[Floats]:
@@ -111,8 +115,7 @@ def other_counts(anatomy: Anatomy, postures: Floats) -> Iterator[Floats]:
 
 
 def _distance(template: Floats, frames: Floats) -> float:
-    count = len(template)
-    return warp_cost(template, frames, count // 3 + 1, 2.0, _WARP_PENALTY, False) / (2 * count)
+    return warp_distance(template, frames, len(template) // 3 + 1, _WARP_PENALTY)
 
 
 @kernel("UniTuple(f8, 2)(f4[:, ::1])")

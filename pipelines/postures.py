@@ -10,7 +10,7 @@ from functools import cached_property
 import numpy as np
 
 from gestured.pipelines.kernel import kernel
-from gestured.sensors.frames import Floats, Indices, Times
+from gestured.sensors.frames import Flags, Floats, Indices, Times
 
 RATE_HZ = 15.0  # resolves a clap at double speed; matching costs the square of it
 MAX_GAP_S = 1.0  # frames further apart than this belong to different performances
@@ -21,6 +21,8 @@ class Part:
     """neutral: its value at rest, assumed when it has not been seen for `patience_s`.
 
     idle_weight: how much its place counts in a gesture that does not use it.
+    anchored: False for a path that has no origin, so that only its shape can be compared.
+    optional: a gesture in whose demonstration it was never seen does not care about it.
     twin: the part that it becomes in a mirror, where `flips` changes the signs.
     """
 
@@ -30,6 +32,8 @@ class Part:
     patience_s: float = np.inf
     twin: str | None = None
     flips: tuple[int, ...] = (-1, 1, 1)
+    anchored: bool = True
+    optional: bool = False
 
 
 class Anatomy:
@@ -42,6 +46,8 @@ class Anatomy:
         self.part_of: Indices = np.repeat(np.arange(len(parts)), sizes)
         self.neutral: Floats = np.concatenate([part.neutral for part in parts], dtype=np.float32)
         self.idle_weights: Floats = np.array([part.idle_weight for part in parts], np.float32)
+        self.anchored: Flags = np.array([part.anchored for part in parts])[self.part_of]
+        self._optional = np.array([part.optional for part in parts])
         self.patience_s: Times = np.array([part.patience_s for part in parts], np.float64)[self.part_of]
 
     @cached_property
@@ -54,6 +60,10 @@ class Anatomy:
     def mirrored(self, postures: Floats) -> Floats:
         order, signs = self._mirror
         return np.ascontiguousarray(postures[..., order] * signs)
+
+    def cared_for(self, postures: Floats) -> Flags:
+        """(parts,): which ones a demonstration with these postures says something about."""
+        return np.asarray(~self._optional | (self.lengths(postures - self.neutral).max(axis=0) > 1e-4))
 
     def lengths(self, vectors: Floats) -> Floats:
         """(…, values) to (…, parts): the length of each part's share."""

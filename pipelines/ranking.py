@@ -1,39 +1,55 @@
-"""Ranking every gesture for a clip that holds one."""
+"""Ranking every gesture for a clip that holds one. A gesture's distance is its mean over the views of both."""
 
 from collections.abc import Sequence
-from typing import Any
+
+import numpy as np
 
 from gestured.models.gestures import Gesture
-from gestured.pipelines.dtw import warp_cost
-from gestured.pipelines.motions import features
-from gestured.pipelines.postures import resampled, stretched
-from gestured.sensors.frames import Floats
+from gestured.pipelines.index import Index, Search, View
+from gestured.sensors.frames import Floats, Times
 from gestured.sensors.track import Track
-
-_FRAMES = 24
 
 
 class Ranker:
-    def __init__(self, sense: Any) -> None:
-        self._sense = sense
-        self._gestures: Sequence[Gesture] = ()
+    def __init__(self, views: Sequence[View], gestures: Sequence[Gesture]) -> None:
+        self._views, self._gestures = views, gestures
+        self._indexes: dict[View, Index] = {}
 
-    def learn(self, gestures: Sequence[Gesture]) -> None:
-        self._gestures = gestures
+    def index(self, view: View) -> Index:
+        if view not in self._indexes:
+            self._indexes[view] = Index(view, self._gestures)
+        return self._indexes[view]
 
-    def distances(self, track: Track) -> dict[str, float]:
-        query = self._frames(track)
-        if query is None:
-            return {}
-        return {
-            gesture.name: min(warp_cost(query, frames, _FRAMES, 2.0, 0.0, False) / (2 * _FRAMES) for frames in known)
-            for gesture in self._gestures
-            if (known := [f for example in gesture.examples if (f := self._frames(example.track)) is not None])
+    def rank(self, track: Track, top: int | None) -> list[tuple[str, float]]:
+        """The `top` nearest gestures with their distances, or all. Infinite for one that shares no view with it."""
+        searches = {
+            view: self.index(view).search(queries)
+            for view in self._views
+            if view.of(track) is not None and (queries := self.index(view).queries(track))
         }
+        if not searches:
+            return []
+        best = nearest(list(searches.values()), [view.weight for view in searches], top)
+        return [(self._gestures[at].name, distance) for at, distance in best]
 
-    def _frames(self, track: Track) -> Floats | None:
-        postures = self._sense.postures(track.body, track.hands)
-        if postures is None:
-            return None
-        ticks = resampled(self._sense.anatomy, track.t, postures)[1]
-        return features(self._sense.anatomy, stretched(ticks, _FRAMES)) if len(ticks) else None
+
+def nearest(searches: Sequence[Search], weights: Sequence[float], top: int | None) -> list[tuple[int, float]]:
+    """Pruned, and exact: a gesture is skipped only if its bound exceeds `top` distances that are already known."""
+    column = np.array(weights)[:, None]
+
+    def fused(distances: Sequence[Floats]) -> Times:
+        total = (np.isfinite(distances) * column).sum(axis=0)
+        sums = np.nansum(distances * column, axis=0)
+        return np.asarray(np.divide(sums, total, np.full(len(total), np.inf), where=total > 0))
+
+    bounds = fused([search.bounds for search in searches])
+    order = np.argsort(bounds, kind="stable")
+    top = len(order) if top is None else min(top, len(order))
+    distances, done, needed = np.full(len(order), np.inf), 0, top
+    while done < needed:
+        batch = order[done : min(needed, 2 * max(top, done))]
+        distances[batch] = fused([search.distances(batch) for search in searches])
+        done += len(batch)
+        needed = int(np.searchsorted(bounds[order], np.partition(distances, top - 1)[top - 1], "right"))
+    best = np.argsort(distances, kind="stable")[:top]
+    return list(zip(best.tolist(), distances[best].tolist(), strict=True))

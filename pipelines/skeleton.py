@@ -1,14 +1,21 @@
 """The `skeleton` pipeline: gestures of the arms, legs and trunk, from body joints."""
 
+from dataclasses import dataclass
 from functools import cache
 
 import numpy as np
 
 from gestured.pipelines.base import Side
+from gestured.pipelines.index import View
 from gestured.pipelines.limbs import FOREARM_M, LEG_BONE_M, TRUNK_M, UPPER_ARM_M, limbs
+from gestured.pipelines.metric import Learning
+from gestured.pipelines.options import SkeletonOptions
 from gestured.pipelines.postures import RATE_HZ, Anatomy, Part
+from gestured.pipelines.sense import Reader, Reading
 from gestured.pipelines.takes import MIN_DISTINCTNESS
-from gestured.sensors.frames import Floats
+from gestured.pipelines.trajectories import SIDES, BodyPath, mirrored_body
+from gestured.sensors.frames import ELBOW, HAND, JOINTS, WRIST, Floats, Times
+from gestured.sensors.track import Track
 
 # Depth is the least certain axis on every sensor, and a guess on a webcam.
 _AXES = np.array([1, 1, 0.75], np.float32)
@@ -19,6 +26,7 @@ _ARM_PATIENCE_S = 0.5  # an arm that is gone for longer has dropped out of the p
 _POSE_RADIUS = 0.22  # for one arm: about 20° at the shoulder
 _IDLE_ARM_POSE_WEIGHT = 0.3  # lets it hang or lie on a desk, but not rise
 _ORDINARY_LEAN = 0.15
+_ARM_JOINTS = tuple(int(side + joint) for side in SIDES for joint in (ELBOW, WRIST, HAND))
 
 Direction = tuple[float, float, float]
 
@@ -66,14 +74,42 @@ def _parts() -> list[Part]:
     return [*arms, *legs, trunk, between]
 
 
+def skeleton_views(options: SkeletonOptions) -> list[View]:
+    arms_only, city_block = options.joints == "arms", options.metric == "cityblock"
+    if options.coordinates == "raw":
+        joints = _ARM_JOINTS if arms_only else tuple(range(len(JOINTS)))
+        return [View(_RawJoints(joints), options.window, city_block=city_block, neighbours=options.neighbors or 1)]
+    weights = ("elbow", 1.0), ("wrist", 1.0), ("between", 0.5), ("knee", 0.7), ("ankle", 0.7), ("trunk", 2.0)
+    path = BodyPath(24, weights[:3] if arms_only else weights, place=0.45, heading=0.32, focus=1.0)
+    return [View(path, options.window, 0.1, Learning(), city_block, options.neighbors)]
+
+
+@dataclass(frozen=True)
+class _RawJoints:
+    """The paper's features: the sensor's coordinates, frame by frame."""
+
+    joints: tuple[int, ...]
+
+    def __call__(self, track: Track, mirrored: bool) -> Floats | None:
+        if track.body is None:
+            return None
+        points = (mirrored_body(track.body) if mirrored else track.body)[:, self.joints]
+        points = points[np.isfinite(points).any(axis=(1, 2))]
+        return np.nan_to_num(points.reshape(len(points), -1)).copy() if len(points) else None
+
+
+@dataclass(frozen=True)
 class BodySense:
     """Postures are the rows of LIMBS, scaled."""
 
-    name = "skeleton"
+    arms_only: bool = False
     anatomy = Anatomy(*_parts())
 
-    def postures(self, body: Floats | None, hands: Floats | None) -> Floats | None:
-        return None if body is None else (limbs(body) * _SCALES).reshape(len(body), _SCALES.size)
+    def take(self, track: Track) -> tuple[Times, Floats] | None:
+        return None if track.body is None else (track.t, self._postures(track.body))
+
+    def reader(self) -> Reader:
+        return lambda _, person: [] if person.body is None else [Reading(self._postures(person.body[None]))]
 
     def distinctness(self, postures: Floats) -> Floats:
         return np.asarray(self._unrest(postures).max(axis=-1))
@@ -94,6 +130,12 @@ class BodySense:
 
     def everyday(self) -> dict[str, Floats]:
         return _everyday()
+
+    def _postures(self, bodies: Floats) -> Floats:
+        postures = limbs(bodies, True) * _SCALES
+        if self.arms_only:
+            postures[:, 4:9] = np.nan
+        return postures.reshape(len(bodies), _SCALES.size)
 
     def _unrest(self, postures: Floats) -> Floats:
         """(…, 3): how far the left arm, the right arm and the trunk are from resting."""

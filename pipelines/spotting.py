@@ -50,6 +50,9 @@ class MotionBank:
         lengths = np.array([len(entry.motion.frames) for entry in entries], np.int64)
         self.frames: Floats = np.concatenate([nothing, *(entry.motion.frames for entry in entries)])
         self.weights: Floats = np.vstack([nothing, *(entry.motion.weights for entry in entries)])
+        # Where a path without an origin lies is known only once its span is. Until then its headings must do.
+        floating = np.flatnonzero(~anatomy.anchored)
+        self.frames[:, floating] = self.weights[:, floating] = 0
         self.bounds = np.append(0, np.cumsum(lengths))
         self.thresholds = np.array([entry.motion.tolerance / entry.strictness for entry in entries], np.float32)
         self.frame_thresholds = np.repeat(self.thresholds, lengths)

@@ -19,7 +19,7 @@ _MIN_HOLD_S = 1.2  # a motion may well pause for a second at its peak
 _LIVE_HOLD_S, _UNASKED_HOLD_S = 1.8, 3.0
 _LIVE_REST_S, _RECORDED_REST_S = 0.55, 1.0
 _MAX_DETOUR = 1.8  # the way into a pose is about straight; a longer one is the gesture itself
-_TRIM_MIN = 0.03
+_JITTER = 0.03
 _TRIM_SHARE = 0.18
 
 
@@ -113,11 +113,8 @@ class Timeline:
         return Span(kind, moved, hold)
 
     def _trimmed(self, burst: slice) -> slice:
-        """From where the posture leaves its first value to where it reaches its last."""
-        postures = self.postures[burst]
-        away = self._from(postures, postures[0]), self._from(postures[::-1], postures[-1])
-        lead, tail = (max(int(np.argmax(d > max(_TRIM_MIN, _TRIM_SHARE * d.max()))) - 1, 0) for d in away)
-        return slice(burst.start + lead, burst.stop - tail) if len(postures) - lead - tail > 3 else burst
+        core = trimmed(self._anatomy, self.postures[burst], _TRIM_SHARE)
+        return slice(burst.start + core.start, burst.start + core.stop)
 
     def _from(self, postures: Floats, origin: Floats) -> Floats:
         return np.asarray(self._anatomy.lengths(postures - origin).max(axis=1))
@@ -130,6 +127,13 @@ class Timeline:
         """The longest way that a part goes, not counting jitter."""
         steps = self._anatomy.lengths(np.diff(self.postures[ticks][::2], axis=0))
         return float(np.maximum(steps - 0.015, 0).sum(axis=0).max())
+
+
+def trimmed(anatomy: Anatomy, postures: Floats, share: float) -> slice:
+    """From where the posture has left its first value to where it nears its last, by `share` of the furthest."""
+    away = (anatomy.lengths(way - way[0]).max(axis=1) for way in (postures, postures[::-1]))
+    lead, tail = (max(int(np.argmax(d > max(_JITTER, share * d.max()))) - 1, 0) for d in away)
+    return slice(lead, len(postures) - tail) if len(postures) - lead - tail > 3 else slice(0, len(postures))
 
 
 def _seconds(ticks: slice) -> float:

@@ -5,13 +5,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from gestured.models.settings import Kind
 from gestured.pipelines.base import Candidate, Position, Side
-from gestured.pipelines.holding import Holder, PoseBank
-from gestured.pipelines.postures import MAX_GAP_S, RATE_HZ, Anatomy, Resampler
-from gestured.pipelines.spotting import MotionBank, Spot, Spotter
+from gestured.pipelines.holding import Holder, PoseBank, PoseEntry
+from gestured.pipelines.postures import MAX_GAP_S, RATE_HZ, Resampler
+from gestured.pipelines.sense import Reader, Reading
+from gestured.pipelines.spotting import MotionBank, MotionEntry, Spot, Spotter
 from gestured.sensors.frames import HAND, LEFT, RIGHT, WRIST, Floats, Person
 
 _HISTORY_TICKS = 768  # the longest take at its slowest, and the wait for a rival
+_LOST_S = 0.3
 
 
 @dataclass(frozen=True)
@@ -23,57 +26,69 @@ class Banks:
 class PostureWatcher:
     """`banks` is asked with every frame, so that gestures can change while a pose is held."""
 
-    _spotter: Spotter
-
-    def __init__(
-        self,
-        pipeline: str,
-        anatomy: Anatomy,
-        postures: Callable[[Floats | None, Floats | None], Floats | None],
-        banks: Callable[[], Banks],
-    ) -> None:
-        self._pipeline, self._anatomy, self._postures, self._banks = pipeline, anatomy, postures, banks
-        self._history = np.empty((2 * _HISTORY_TICKS, len(anatomy.neutral)), np.float32)
-        self._person = Person(0)
-        self._seen_t = -np.inf
-        self._restart(0.0)
+    def __init__(self, pipeline: str, reader: Reader, banks: Callable[[], Banks]) -> None:
+        self._pipeline, self._reader, self._banks = pipeline, reader, banks
+        self._channels: dict[int, _Channel] = {}
 
     def step(self, t: float, person: Person) -> list[Candidate]:
-        postures = self._postures(*(None if points is None else points[None] for points in (person.body, person.hands)))
-        if postures is None or not np.isfinite(postures).any():
-            return []
+        banks, found = self._banks(), []
+        for reading in self._reader(t, person):
+            if np.isfinite(reading.posture).any():
+                if reading.channel not in self._channels:
+                    self._channels[reading.channel] = _Channel(self._pipeline, banks, t, person)
+                found += self._channels[reading.channel].step(t, person, reading, banks)
+        for channel in self._channels.values():
+            found += channel.outcome(t)
+        return found
+
+    def finish(self) -> list[Candidate]:
+        return [candidate for channel in self._channels.values() for candidate in channel.finish()]
+
+
+class _Channel:
+    _spotter: Spotter
+    _holder: Holder
+
+    def __init__(self, pipeline: str, banks: Banks, t: float, person: Person) -> None:
+        self._pipeline, self._seen_t, self._person = pipeline, t, person
+        self._side: Side | None = None
+        self._history = np.empty((2 * _HISTORY_TICKS, len(banks.motions.anatomy.neutral)), np.float32)
+        self._restart(t, banks)
+
+    def step(self, t: float, person: Person, reading: Reading, banks: Banks) -> list[Candidate]:
         found = []
         if t - self._seen_t > MAX_GAP_S:
             found = self.finish()
-            self._restart(t)
-        self._seen_t, self._person = t, person
-        banks = self._banks()
+            self._restart(t, banks)
+        self._seen_t, self._person, self._side = t, person, reading.side
         if banks.motions is not self._spotter.bank:
             found += self.finish()
             self._spotter = Spotter(banks.motions)
-        for posture in self._resampler.push(np.array([t]), postures)[1]:
+        for posture in self._resampler.push(np.array([t]), reading.posture)[1]:
             recent = self._remember(posture)
             self._holder.step(banks.poses, self._tick, recent)
             if hold := self._holder.hold:
                 # One performance, one event: the way into a pose and out of it is no motion besides.
                 self._spotter.give_way(self._tick, hold.first)
             found += map(self._triggered, self._spotter.step(self._tick, recent))
-        if hold := self._holder.hold:
-            entry, start = hold.entry, self._time(hold.first)
-            position = _position(person, entry.side)
-            found.append(
-                Candidate(entry.gesture, "pose", hold.score, start, t, self._pipeline, person.id, entry.side, position)
-            )
         return found
+
+    def outcome(self, t: float) -> list[Candidate]:
+        """The pose that is held, through a few lost frames too. Or, once nothing is seen, the motions that waited."""
+        if t - self._seen_t > _LOST_S:
+            self._holder.hold = None
+            return self.finish()
+        hold = self._holder.hold
+        return [self._candidate(hold.entry, "pose", hold.score, self._time(hold.first), t)] if hold else []
 
     def finish(self) -> list[Candidate]:
         return [self._triggered(spot) for spot in self._spotter.finish()]
 
-    def _restart(self, t: float) -> None:
+    def _restart(self, t: float, banks: Banks) -> None:
         self._origin_t, self._tick, self._filled = t, -1, 0
-        self._resampler = Resampler(self._anatomy)
-        self._spotter = Spotter(self._banks().motions)
-        self._holder: Holder = Holder()
+        self._resampler = Resampler(banks.motions.anatomy)
+        self._spotter = Spotter(banks.motions)
+        self._holder = Holder()
 
     def _remember(self, posture: Floats) -> Floats:
         if self._filled == len(self._history):
@@ -89,10 +104,15 @@ class PostureWatcher:
         return self._origin_t + max(tick - 0.5, 0) / RATE_HZ
 
     def _triggered(self, spot: Spot) -> Candidate:
-        entry, person = spot.entry, self._person
-        span = self._time(spot.first), self._time(spot.last)
-        position = _position(person, entry.side)
-        return Candidate(entry.gesture, "motion", spot.score, *span, self._pipeline, person.id, entry.side, position)
+        return self._candidate(spot.entry, "motion", spot.score, self._time(spot.first), self._time(spot.last))
+
+    def _candidate(
+        self, entry: MotionEntry | PoseEntry, kind: Kind, score: float, start: float, end: float
+    ) -> Candidate:
+        side, person = entry.side or self._side, self._person
+        return Candidate(
+            entry.gesture, kind, score, start, end, self._pipeline, person.id, side, _position(person, side)
+        )
 
 
 def _position(person: Person, side: Side | None) -> Position | None:

@@ -23,6 +23,14 @@ _PROMPTS = {"waiting": "Go ahead: show '{name}'.", "recording": "Recording..."}
 
 
 def enroll(args: Namespace) -> None:
+    if args.recording and (args.recording.is_dir() or args.recording.suffix.lower() in (".csv", ".tsv", ".txt")):
+        from gestured.cli.dictionary import enroll_many
+
+        if args.depth or args.start is not None or args.end is not None:
+            args.usage_error("--depth, --start and --end go with a single recording")
+        return enroll_many(args)
+    if args.name is None:
+        args.usage_error("NAME is needed, unless --from names a folder or a suite")
     checked_name(args.name)
     if args.recording is None:
         if args.library or args.depth or args.start is not None or args.end is not None:
@@ -36,7 +44,7 @@ def enroll(args: Namespace) -> None:
         f"Enrolled '{args.name}' as a {gesture['kind']}{examples}.",
         *(f"Warning: {w}." for w in reply["warnings"]),
     ]
-    result(args, reply, "\n".join(lines))
+    return result(args, reply, "\n".join(lines))
 
 
 def _from_recording(args: Namespace, library: Path | None) -> dict[str, Any]:

@@ -66,8 +66,10 @@ def _parser() -> argparse.ArgumentParser:
     sub.add_argument("--loop", action="store_true", help="play recordings again and again")
 
     sub = command("enroll", "enroll.enroll", "teach a gesture, live or from a recording", *_LIBRARY, *_CLIP)
-    sub.add_argument("name", metavar="NAME")
-    sub.add_argument("--from", dest="recording", type=Path, metavar="FILE", help="a video or a landmark track")
+    sub.add_argument("name", nargs="?", metavar="NAME", help="may be left out with a folder or a suite")
+    sub.add_argument(
+        "--from", dest="recording", type=Path, metavar="FILE", help="a recording, a folder of them, or a suite (.csv)"
+    )
     sub.add_argument("--timeout", type=float, default=15.0, metavar="S", help="how long to wait for it to begin")
     _add_settings(sub)
     command("cancel", "library.cancel", "stop the enrolment that is under way", *_CLIENT)
@@ -95,6 +97,15 @@ def _parser() -> argparse.ArgumentParser:
 
     sub = command("recognize", "offline.recognize", "print the events in recordings", *_LIBRARY, *_CLIP)
     sub.add_argument("files", type=Path, nargs="+", metavar="FILE")
+    sub = command("search", "offline.search", "list the best matches for a recording of one sign", *_LIBRARY, *_CLIP)
+    sub.add_argument("file", type=Path, metavar="FILE")
+    sub.add_argument("--top", type=int, default=20, metavar="N", help="how many to list (20)")
+    summary = "measure how well a vocabulary works on labelled recordings"
+    sub = command("evaluate", "evaluate.evaluate", summary, "--pipelines", "--config", "--json")
+    sub.add_argument("suite", type=Path, metavar="SUITE.csv")
+    sub.add_argument(
+        "--confusions", type=Path, metavar="PICTURE", help="draw what is taken for what (.png, .svg, .pdf)"
+    )
     return parser
 
 

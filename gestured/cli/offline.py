@@ -4,11 +4,12 @@ from argparse import Namespace
 from dataclasses import asdict
 from pathlib import Path
 
-from gestured.cli.output import describe_event, result, say
+from gestured.cli.output import describe_event, result, say, table
 from gestured.cli.target import library_file, request
 from gestured.clip import Clip
 from gestured.daemon.config import load_config
 from gestured.models.exchange import imported
+from gestured.models.stored import StoredLibrary
 from gestured.recognizer import Recognizer
 from gestured.sensors.errors import GesturedError
 
@@ -33,17 +34,30 @@ def recognize(args: Namespace) -> None:
             say(f"{clip.path}: no gestures")
 
 
+def search(args: Namespace) -> None:
+    if args.top < 1:
+        args.usage_error("--top must be at least 1")
+    clip = Clip(args.file, args.start, args.end, args.depth)
+    matches = _taught(args).rank(clip, args.top)
+    if not matches:
+        raise GesturedError(f"{args.file} shows no body or hands that can be compared with the enrolled gestures")
+    rows = [(place, match.gesture, f"{match.score:.3f}") for place, match in enumerate(matches, 1)]
+    result(args, {"file": str(args.file), "matches": list(map(asdict, matches))}, table(("", "gesture", "score"), rows))
+
+
+def recognizer_with_gestures(args: Namespace, path: Path | None) -> Recognizer:
+    """With a copy in memory of the library file's gestures, or else of the running daemon's."""
+    recognizer = recognizer_for(args, None)
+    gestures = StoredLibrary(path).gestures.values() if path else imported(request(args, "export")["library"])
+    recognizer.library.merge(list(gestures), "refuse")
+    return recognizer
+
+
 def _taught(args: Namespace) -> Recognizer:
-    """With the gestures of the library file, or else of the running daemon."""
     path = library_file(args)
-    recognizer = recognizer_for(args, path)
-    if path is None:
-        recognizer.library.merge(imported(request(args, "export")["library"]), "refuse")
+    if path and not path.exists():
+        raise GesturedError(f"the library {path} does not exist: teach a gesture with `gestured enroll`")
+    recognizer = recognizer_with_gestures(args, path)
     if not recognizer.library.gestures:
-        where = (
-            "the daemon has no gestures"
-            if path is None
-            else f"{path} {'is empty' if path.exists() else 'does not exist'}"
-        )
-        raise GesturedError(f"{where}: teach a gesture with `gestured enroll`")
+        raise GesturedError("the library is empty: teach a gesture with `gestured enroll`")
     return recognizer
