@@ -14,7 +14,7 @@ def assemble(options: Options) -> tuple[list[Pipeline], list[View]]:
     """Pipelines that share a kind of sense share its work: the first of them does it."""
     parts: dict[str, tuple[list[Sense], list[View]]] = {
         "skeleton": ([BodySense(options.skeleton.joints == "arms")], skeleton_views(options.skeleton)),
-        "signs": ([BodySense(arms_only=True), HandSense()], sign_views(options.signs)),
+        "signs": ([BodySense(arms_only=True, min_movement=0.06), HandSense()], sign_views(options.signs)),
     }
     spotters: dict[type, Pipeline] = {}
     views = []

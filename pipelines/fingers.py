@@ -73,6 +73,7 @@ class HandSense:
     """Postures are the acting hand, its path, the other hand, and where that is from the first."""
 
     anatomy = _anatomy()
+    min_movement = 0.13
 
     def take(self, track: Track) -> tuple[Times, Floats] | None:
         if (acting := acting_hands(track)) is None:

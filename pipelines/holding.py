@@ -11,7 +11,7 @@ from gestured.sensors.frames import Floats
 
 _RELEASE_SCORE = 1.35  # leaving takes more than entering, so that a pose at its threshold does not flicker
 _RELEASE_TICKS = 3  # nor does it end for a frame or two that the tracker got wrong
-_STILL_RANGE = 0.05
+_STILL_SPREAD = 0.022
 
 
 @dataclass(frozen=True)
@@ -72,8 +72,5 @@ class Holder:
         entry = bank.entries[best]
         if scores[best] < 1 and len(recent) >= entry.settle_ticks:
             settling = recent[-entry.settle_ticks :]
-            half = len(settling) // 2
-            drift = settling[half:].mean(axis=0) - settling[:half].mean(axis=0)
-            wobble = np.maximum(np.abs(drift) * 2, settling.std(axis=0) * 1.5)
-            if bank.anatomy.lengths(wobble * entry.weights).max() < _STILL_RANGE:
+            if bank.anatomy.lengths(settling.std(axis=0) * entry.weights).max() < _STILL_SPREAD:
                 self.hold = Hold(entry, float(scores[best]), tick - entry.settle_ticks + 1)

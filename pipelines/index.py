@@ -30,7 +30,8 @@ class View:
     learning: needs sequences of one length. With None they are matched as the papers do it, by plain DTW.
     neighbours: a gesture is as far as this many of its nearest examples are on average. With None, a small library
         weighs all its examples against each other.
-    either_hand: a query is also tried in the mirror. `is_mirrored` picks examples that are stored mirrored.
+    either_hand: every example is also stored mirrored, whatever its gesture's setting.
+    is_left_handed: the same at half the memory: such examples are stored mirrored, and a query is tried both ways.
     """
 
     describe: Callable[[Track, bool], Floats | None]
@@ -40,7 +41,7 @@ class View:
     city_block: bool = False
     neighbours: int | None = None
     either_hand: bool = False
-    is_mirrored: Callable[[Track], bool] | None = None
+    is_left_handed: Callable[[Track], bool] | None = None
     weight: float = 1.0
 
     def of(self, track: Track, mirrored: bool = False) -> Floats | None:
@@ -84,7 +85,7 @@ class Index:
 
     def queries(self, track: Track) -> list[Floats]:
         """Empty if there is nothing to compare."""
-        ways = (False, True) if self._view.either_hand else (False,)
+        ways = (False, True) if self._view.is_left_handed else (False,)
         sequences = [sequence for way in ways if self.size and (sequence := self._view.of(track, way)) is not None]
         return list(map(self._metric, sequences)) if self._metric else sequences
 
@@ -147,10 +148,11 @@ def _described(view: View, gestures: Sequence[Gesture]) -> tuple[list[Floats], l
     sequences: list[Floats] = []
     pairs, starts = [], [0]
     for gesture in gestures:
-        for flip in (False, True) if gesture.settings.either_hand and not view.either_hand else (False,):
+        doubled = (view.either_hand or gesture.settings.either_hand) and not view.is_left_handed
+        for flip in (False, True) if doubled else (False,):
             first = len(sequences)
             for track in (example.track for example in gesture.examples):
-                if (sequence := view.of(track, flip != bool(view.is_mirrored and view.is_mirrored(track)))) is not None:
+                if (sequence := view.of(track, view.is_left_handed(track) if view.is_left_handed else flip)) is not None:
                     sequences.append(sequence)
             # Far apart in the order of enrolment, so probably by different people.
             count = len(sequences) - first

@@ -16,7 +16,7 @@ from gestured.pipelines.motions import Motion, other_counts
 from gestured.pipelines.postures import RATE_HZ, resampled
 from gestured.pipelines.sense import Sense
 from gestured.pipelines.spotting import MotionBank, MotionEntry
-from gestured.pipelines.takes import Span, Timeline
+from gestured.pipelines.takes import Span, Timeline, trimmed
 from gestured.pipelines.watcher import Banks, PostureWatcher
 from gestured.sensors.frames import Floats, Times
 from gestured.sensors.track import Track
@@ -96,9 +96,10 @@ class LandmarkPipeline:
         lesson = self._lesson(newest.examples[0], gesture.settings.kind)
         if lesson is None:
             return []
-        banks, everyday = self.banks(), self._sense.everyday()
+        banks, anatomy = self.banks(), self._sense.anatomy
+        everyday = {name: postures[trimmed(anatomy, postures)] for name, postures in self._sense.everyday().items()}
         if gesture.settings.kind == "pose":
-            own = PoseBank(self._sense.anatomy, list(self._pose_entries(newest)))
+            own = PoseBank(anatomy, list(self._pose_entries(newest)))
             others = dict.fromkeys(banks.poses.names[banks.poses.scores(lesson.pose) < _TOO_ALIKE])
             habits = [name for name, postures in everyday.items() if own.scores(postures[len(postures) // 2]).min() < 1]
         else:
@@ -117,7 +118,7 @@ class LandmarkPipeline:
         times, ticks = resampled(self._sense.anatomy, *take)
         if len(times) <= _MIN_SEEN_S * RATE_HZ:
             return None
-        return times, Timeline(self._sense.anatomy, ticks, self._sense.distinctness(ticks))
+        return times, Timeline(self._sense, ticks)
 
     def _lesson(self, example: Example, kind: Kind) -> Lesson | None:
         """None if this pipeline cannot see the gesture in the example."""

@@ -20,6 +20,7 @@ _IDLE_HEADING_WEIGHT = 0.9  # a limb that the gesture leaves alone must keep sti
 _WARP_PENALTY = 0.1
 _TOLERANCE = 0.19
 _STILL_SHARE = 1.1  # of the distance at which keeping still would match
+_OW = 0.0
 _A = 0.8
 _B = 0.35
 _C = 0.45
@@ -51,7 +52,7 @@ class Motion:
         # Chance imitates a long, lively movement less easily than a short or slow one, and people repeat it less
         # exactly. A wide movement is mostly the way up and down, which every gesture of those arms shares.
         ticks = min(len(postures), 5 * RATE_HZ)
-        usual = _TOLERANCE * self._vigour**_A * ticks**_B / self._size**_C
+        usual = _TOLERANCE * 0.5695 * (self._vigour/.14)**_A * (ticks/30)**_B / (self._size/.25)**_C * 2.236 * (1 - _OW * min(float(np.linalg.norm(self.frames[0] - self.frames[-1])) / float(np.linalg.norm(np.diff(self.frames, axis=0), axis=1).sum()) * 2, 1))
         self.tolerance: float = min(usual, _STILL_SHARE * math.hypot(self._size, self._vigour))
 
     def score(self, performance: Floats) -> float:
@@ -59,6 +60,7 @@ class Motion:
         frames = self._frames(performance)
         size, vigour = _amounts(frames)
         unlike = _G * abs(math.log(size / self._size)) + _V * abs(math.log(vigour / self._vigour))
+        unlike += 1.5 * max(abs(math.log(len(performance) / len(frames))) - math.log(2), 0)
         return _distance(self.frames, frames) * math.exp(unlike) / self.tolerance
 
     def is_near_miss(self, performance: Floats) -> bool:

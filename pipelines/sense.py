@@ -29,6 +29,10 @@ class Sense(Hashable, Protocol):
     @property
     def anatomy(self) -> Anatomy: ...
 
+    @property
+    def min_movement(self) -> float:
+        """How far some part must go in a demonstrated motion."""
+
     def take(self, track: Track) -> tuple[Times, Floats] | None:
         """A demonstration's postures, (T, values), or None if it can make nothing of such landmarks."""
 

@@ -103,6 +103,7 @@ class BodySense:
     """Postures are the rows of LIMBS, scaled."""
 
     arms_only: bool = False
+    min_movement: float = 0.13  # less is a fidget, or the tracker's noise
     anatomy = Anatomy(*_parts())
 
     def take(self, track: Track) -> tuple[Times, Floats] | None:

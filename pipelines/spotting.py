@@ -24,6 +24,7 @@ _SHARED = 0.2  # of the shorter span: back-to-back gestures may share this much
 _RIVAL = 1.0
 _RMIN = 0.6
 _LEFT = 3
+_RIVAL_COVER = 0.5
 _RECENT = 1.5
 _EVIDENCE = 1.3
 
@@ -136,7 +137,7 @@ class Spotter:
             return waited >= _CONFIRM_TICKS
         paths, thresholds = self._paths, self.bank.frame_thresholds
         rivals = (
-            (paths[AGE] > waited + (1 - _SHARED) * (spot.last - spot.first))
+            (paths[AGE] > waited + _RIVAL_COVER * (spot.last - spot.first))
             & (paths[TOTAL] < paths[WEIGHT] * thresholds * _RIVAL * max(spot.score, _RMIN))
             & (paths[RECENT] < thresholds * _RECENT)
             & (self.bank.frames_left > _LEFT)

@@ -8,18 +8,21 @@ import numpy as np
 
 from gestured.models.settings import MAX_TAKE_S, EnrollmentError, Kind
 from gestured.pipelines.postures import RATE_HZ, Anatomy
+from gestured.pipelines.sense import Sense
 from gestured.sensors.frames import Flags, Floats
 
-MIN_MOVEMENT = 0.13  # less is a fidget, or the tracker's noise
+_NEAR = 0.13  # postures this close are the same place
 MIN_DISTINCTNESS = 0.2  # of a pose from every resting posture
-_MIN_LIVE_MOVEMENT = 0.2  # while we wait, people shift about
+_MIN_LIVE_MOVEMENT, _MAX_FIDGET = 0.2, 0.4  # while we wait, people shift about, and more so with their arms at rest
 _STILL_SPREAD = 0.025  # a standard deviation over _STILL_TICKS: a steady 0.2 m/s
 _STILL_TICKS = 7
 _MIN_HOLD_S = 1.2  # a motion may well pause for a second at its peak
 _LIVE_HOLD_S, _UNASKED_HOLD_S = 1.8, 3.0
 _LIVE_REST_S, _RECORDED_REST_S = 0.55, 1.0
+_HOLD_SHARE = 0.4
 _MAX_DETOUR = 1.8  # the way into a pose is about straight; a longer one is the gesture itself
 _JITTER = 0.03
+_TRIM_LEAD = 0.18
 _TRIM_SHARE = 0.18
 
 
@@ -33,12 +36,12 @@ class Span:
 
 
 class Timeline:
-    """A take's ticks, with each one's distance from the nearest resting posture."""
+    """A take's ticks."""
 
-    def __init__(self, anatomy: Anatomy, postures: Floats, distinctness: Floats) -> None:
-        self._anatomy = anatomy
+    def __init__(self, sense: Sense, postures: Floats) -> None:
+        self._anatomy, self._min_movement = sense.anatomy, sense.min_movement
         self.postures = postures
-        self._distinct = distinctness >= MIN_DISTINCTNESS
+        self._distinct = sense.distinctness(postures) >= MIN_DISTINCTNESS
 
     def best(self, kind: Kind | None) -> Span:
         """The largest demonstration. Always gives one: `check` says whether it is fit to be enrolled."""
@@ -55,18 +58,18 @@ class Timeline:
                     return span
                 if not over:
                     return "recording"
-            elif self._extent(burst) >= _MIN_LIVE_MOVEMENT:
+            elif self._extent(burst) >= (_MIN_LIVE_MOVEMENT if self._distinct[burst].any() else _MAX_FIDGET):
                 if _seconds(span.whole) > MAX_TAKE_S:
                     return span
                 if not over and not (span.hold.stop == burst.stop and held_s >= _LIVE_HOLD_S):
                     return "recording"
-                under_way = burst.start == 0 and self._extent(slice(0, 3)) > MIN_MOVEMENT / 2
+                under_way = burst.start == 0 and self._extent(slice(0, 3)) > _NEAR / 2
                 if kind != "pose" and not under_way:  # half a motion would be a wrong one
                     return span
         return "waiting"
 
     def shows_gesture(self, span: Span) -> bool:
-        return _seconds(span.hold) > 0 if span.kind == "pose" else self._extent(span.whole) >= MIN_MOVEMENT
+        return _seconds(span.hold) > 0 if span.kind == "pose" else self._extent(span.whole) >= self._min_movement
 
     def check(self, span: Span, asked: Kind | None) -> None:
         if not self.shows_gesture(span):
@@ -86,7 +89,7 @@ class Timeline:
 
     def _bursts(self, rest_s: float) -> list[slice]:
         """The stretches between rests. A rest is still, and ordinary or back where the take began."""
-        home = self._from(self.postures, self.postures[0]) < MIN_MOVEMENT
+        home = self._from(self.postures, self.postures[0]) < _NEAR
         resting = self._still & (~self._distinct | (home & (np.cumsum(~home) > 0)))
         busy = np.ones(len(resting), bool)
         for run in _runs(resting):
@@ -103,9 +106,9 @@ class Timeline:
         moved = self._trimmed(burst)
         if kind is None:
             approaches = slice(burst.start, hold.start + 1), slice(max(hold.stop - 1, 0), burst.stop)
-            direct = all(self._travel(way) <= _MAX_DETOUR * self._extent(way) + MIN_MOVEMENT for way in approaches)
-            only_held = _seconds(hold) > 0 and self._extent(burst) < MIN_MOVEMENT
-            steady = _seconds(hold) >= _MIN_HOLD_S and self._extent(hold) < 2 * MIN_MOVEMENT
+            direct = all(self._travel(way) <= _MAX_DETOUR * self._extent(way) + _NEAR for way in approaches)
+            only_held = _seconds(hold) > 0 and self._extent(burst) < _NEAR
+            steady = _seconds(hold) >= min(max(_MIN_HOLD_S, _HOLD_SHARE * _seconds(burst)), _LIVE_HOLD_S) and self._extent(hold) < 2 * _NEAR
             kind = "pose" if only_held or (steady and direct) else "motion"
         if kind == "pose" and _seconds(hold):
             hold = slice(hold.start, min(hold.stop, hold.start + int(MAX_TAKE_S * RATE_HZ / 3)))
@@ -113,7 +116,7 @@ class Timeline:
         return Span(kind, moved, hold)
 
     def _trimmed(self, burst: slice) -> slice:
-        core = trimmed(self._anatomy, self.postures[burst], _TRIM_SHARE)
+        core = trimmed(self._anatomy, self.postures[burst])
         return slice(burst.start + core.start, burst.start + core.stop)
 
     def _from(self, postures: Floats, origin: Floats) -> Floats:
@@ -129,10 +132,10 @@ class Timeline:
         return float(np.maximum(steps - 0.015, 0).sum(axis=0).max())
 
 
-def trimmed(anatomy: Anatomy, postures: Floats, share: float) -> slice:
+def trimmed(anatomy: Anatomy, postures: Floats, share: float | None = None) -> slice:
     """From where the posture has left its first value to where it nears its last, by `share` of the furthest."""
     away = (anatomy.lengths(way - way[0]).max(axis=1) for way in (postures, postures[::-1]))
-    lead, tail = (max(int(np.argmax(d > max(_JITTER, share * d.max()))) - 1, 0) for d in away)
+    lead, tail = (max(int(np.argmax(d > max(_JITTER, (share or s) * d.max()))) - 1, 0) for d, s in zip(away, (_TRIM_LEAD, _TRIM_SHARE)))
     return slice(lead, len(postures) - tail) if len(postures) - lead - tail > 3 else slice(0, len(postures))
 
 
