@@ -10,10 +10,10 @@ from gestured.daemon.messages import Answer, Processed
 from gestured.daemon.ring import RingReader
 from gestured.models.gestures import Example, Gesture
 from gestured.models.settings import EnrollmentError
-from gestured.models.tracker import Tracker, body_finder
 from gestured.pipelines.base import Demonstration
 from gestured.pipelines.engine import Engine, Stream
 from gestured.pipelines.recorder import Recorder
+from gestured.sensors.frames import Frame
 
 
 class Worker:
@@ -21,9 +21,11 @@ class Worker:
         self._channel = channel
         self._engine = Engine(setup.options)
         self._stream = Stream(self._engine)
-        self._tracker = Tracker()
+        self._observe: Callable[[Frame], Frame] = lambda frame: frame
         if setup.needs_tracker:
-            body_finder()
+            from gestured.models.tracker import Tracker  # slow to load, and landmark tracks do without
+
+            self._observe = Tracker().observe
         self._examples: dict[str, Example] = {}
         self._recording: tuple[int, Recorder] | None = None
         self._ring = RingReader(setup.ring, setup.reader)
@@ -41,7 +43,7 @@ class Worker:
         with self._ring.borrow() as captured:
             if captured is None:
                 return
-            frame = self._tracker.observe(captured)
+            frame = self._observe(captured)
             recording = self._recording is not None and self._recording[1].state == "recording"
             self._channel.send(Processed(self._stream.step(frame), self._ring.dropped, recording))
             self._advance_recording(lambda recorder: recorder.step(frame))

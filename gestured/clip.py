@@ -7,7 +7,6 @@ from os import PathLike
 from pathlib import Path
 
 from gestured.models.settings import check_clip_length
-from gestured.models.tracker import Tracker
 from gestured.sensors.errors import SourceError
 from gestured.sensors.frames import Frame
 from gestured.sensors.source import open_recording
@@ -49,6 +48,8 @@ class Clip:
         elif self._tracked is not None:
             yield from self._tracked
         else:
+            from gestured.models.tracker import Tracker  # slow to load, and landmark tracks do without
+
             tracker, tracked = Tracker(), []
             for frame in self._recording.frames(self.start, self.end):
                 tracked.append(Frame(frame.t, people=tracker.observe(frame).people))

@@ -1,13 +1,18 @@
 """Finding bodies in a picture, and reading their joints."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from gestured.models.networks import Detector, Network, Region, sigmoid
-from gestured.sensors.frames import JOINTS, Floats, Intrinsics, Picture
+from gestured.models.networks import Detector, Network, sigmoid
+from gestured.models.regions import Region
+from gestured.sensors.frames import HEAD, JOINTS, Flags, Floats, Picture
 
 _MARGIN = 1.25  # what the landmark network was trained on
+# In a close-up of a hand both pose networks dream up a body. So the detector must be sure, or there must be a face.
+_MIN_CERTAINTY, _HEAD_CROP_M = 2.0, 0.5
+_SAME_SIDES = 0.12
 _LANDMARKS = 33
 _HIP_CENTRE, _CROWN = 33, 34
 _TRUNK = [0, 11, 12, 13, 14, 23, 24]
@@ -33,47 +38,48 @@ _MIN_VISIBILITY = np.array([0.2 if joint.startswith(("elbow", "wrist", "hand")) 
 
 @dataclass(frozen=True)
 class Body:
-    """pixels: (len(JOINTS), 2). depth_m: each joint's, behind the hips. `region` is where to look next."""
+    """points: (len(JOINTS), 3) in pixels, with z behind the hips. `region` is where to look next."""
 
-    pixels: Floats
-    depth_m: Floats
-    visibility: Floats
+    points: Floats
+    visible: Flags
     metres_per_pixel: float
     region: Region
-
-    def in_metres(self, camera: Intrinsics) -> Floats:
-        """(len(JOINTS), 3), at the distance that a body of typical size would be."""
-        across = (self.pixels - (camera.cx, camera.cy)) * self.metres_per_pixel
-        joints = np.column_stack([across, self.depth_m + camera.fx * self.metres_per_pixel]).astype(np.float32)
-        joints[self.visibility < _MIN_VISIBILITY] = np.nan
-        return joints
 
 
 class BodyFinder:
     def __init__(self) -> None:
-        self._detector = Detector(Network("pose_detection.tflite", low=-1), {8: 2, 16: 2, 32: 6})
-        self._landmarks = Network("pose_landmark_full.tflite")
+        self._detector = Detector(Network("pose_detection.tflite", (0, 1), low=-1), {8: 2, 16: 2, 32: 6})
+        self._landmarks = Network("pose_landmark_full.tflite", (0, 1, 3, 4))  # all but the silhouette
+        self._faces = Network("face_detection_short_range.tflite", (1,), low=-1)
 
-    def search(self, picture: Picture) -> list[Region]:
-        return [
-            Region.around(points[0], points[1], _MARGIN)
-            for points in self._detector.find(picture, Region.whole(picture))
-        ]
+    def search(self, picture: Picture, within: Region, known: Sequence[Region]) -> Iterator[Body]:
+        """The bodies that are not known yet, the largest first."""
+        found = [(_region(points[2], points[3]), logit) for logit, points in self._detector.find(picture, within)]
+        for region, logit in sorted(found, key=lambda pair: -pair[0].side):
+            rough = all(region.distance(other) > _SAME_SIDES for other in known) and self.read(picture, region)
+            if rough and logit + self._face_logit(picture, rough) > _MIN_CERTAINTY:
+                # A second look from the first one's region, or the joints would jump on the next frame.
+                yield from filter(None, [self.read(picture, rough.region)])
+
+    def _face_logit(self, picture: Picture, body: Body) -> float:
+        head = Region(*body.points[HEAD, :2].tolist(), _HEAD_CROP_M / body.metres_per_pixel, body.region.angle)
+        return float(self._faces.run(picture, head)[0].max())
 
     def read(self, picture: Picture, region: Region) -> Body | None:
-        raw, presence, _, heatmaps, raw_world = self._landmarks.run(picture, region)
+        raw, presence, heatmaps, raw_world = self._landmarks.run(picture, region)
+        raw, world = raw.reshape(-1, 5), raw_world.reshape(-1, 3)
         if presence[0] < 0.5:
             return None
-        raw, world = raw.reshape(-1, 5), raw_world.reshape(-1, 3)
         pixels = region.to_picture(_refined(raw[:, :2] / self._landmarks.size, heatmaps))
         spread_m, spread_px = (np.sqrt(points[_TRUNK, :2].var(axis=0).sum()) for points in (world, pixels))
-        return Body(
-            _MIX @ pixels[:_LANDMARKS],
-            _MIX @ world[:_LANDMARKS, 2],
-            _MIX @ sigmoid(raw[:_LANDMARKS, 3]),
-            float(spread_m / max(spread_px, 1.0)),
-            Region.around(pixels[_HIP_CENTRE], pixels[_CROWN], _MARGIN),
-        )
+        metres_per_pixel = float(spread_m / max(spread_px, 1.0))
+        points = np.column_stack([pixels, world[:, 2] / metres_per_pixel])[:_LANDMARKS]
+        visible = _MIX @ sigmoid(raw[:_LANDMARKS, 3]) >= _MIN_VISIBILITY
+        return Body(_MIX @ points, visible, metres_per_pixel, _region(pixels[_HIP_CENTRE], pixels[_CROWN]))
+
+
+def _region(hips: Floats, crown: Floats) -> Region:
+    return Region.facing(hips, crown - hips, 2 * _MARGIN * float(np.linalg.norm(crown - hips)))
 
 
 def _refined(points: Floats, heatmaps: Floats) -> Floats:

@@ -2,7 +2,9 @@
 
 import math
 import os
-from collections.abc import Iterator
+import struct
+import threading
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from importlib.util import find_spec
@@ -12,63 +14,36 @@ import cv2
 import numpy as np
 from ai_edge_litert.interpreter import Interpreter
 
+from gestured.models.pruning import pruned
+from gestured.models.regions import Region
 from gestured.sensors.errors import GesturedError
 from gestured.sensors.frames import Floats, Picture
 
 
-@dataclass(frozen=True)
-class Region:
-    """A square of the picture, in pixels, turned clockwise by `angle` radians about its centre."""
-
-    x: float
-    y: float
-    side: float
-    angle: float = 0.0
-
-    @classmethod
-    def whole(cls, picture: Picture) -> "Region":
-        height, width = picture.shape[:2]
-        return cls(width / 2, height / 2, max(width, height))
-
-    @classmethod
-    def around(cls, centre: Floats, top: Floats, margin: float) -> "Region":
-        """The square that has `top` straight above its centre, `margin` times as wide as needed to reach it."""
-        dx, dy = (top - centre)[:2].tolist()
-        return cls(float(centre[0]), float(centre[1]), 2 * margin * math.hypot(dx, dy), math.atan2(dx, -dy))
-
-    @property
-    def rotation(self) -> Floats:
-        cos, sin = math.cos(self.angle), math.sin(self.angle)
-        return np.array([[cos, -sin], [sin, cos]], np.float32)
-
-    def to_picture(self, points: Floats) -> Floats:
-        """(…, 2) fractions of the square, to pixels."""
-        return np.asarray((points - 0.5) @ self.rotation.T * self.side + (self.x, self.y), np.float32)
-
-    def crop(self, picture: Picture, size: int) -> Picture:
-        corner = self.to_picture(np.zeros(2, np.float32))
-        matrix = np.column_stack([self.rotation * (self.side / size), corner])
-        return np.asarray(cv2.warpAffine(picture, matrix, (size, size), flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP))
-
-
 class Network:
-    """One network that takes a square picture with values from `low` to 1."""
+    """One network that takes a square picture with values from `low` to 1. Only the wanted `outputs` are computed."""
 
-    def __init__(self, file: str, low: float = 0.0) -> None:
-        # One thread: the daemon's processes already share the cores.
-        self._interpreter = Interpreter(str(_model_path(file)), num_threads=1)
-        with _quiet():
-            self._interpreter.allocate_tensors()
+    def __init__(self, file: str, outputs: Sequence[int], low: float = 0.0) -> None:
+        path = _model_path(file)
+        try:
+            # One thread: the daemon's processes already share the cores.
+            self._interpreter = Interpreter(model_content=pruned(path.read_bytes(), outputs), num_threads=1)
+            with _quiet():
+                self._interpreter.allocate_tensors()
+        except (OSError, ValueError, RuntimeError, LookupError, TypeError, struct.error) as error:
+            raise GesturedError(f"cannot load the model {path}: {error}") from None
         (source,) = self._interpreter.get_input_details()
         self.size = int(source["shape"][1])
         self._input = self._interpreter.tensor(source["index"])
         self._outputs = [self._interpreter.tensor(out["index"]) for out in self._interpreter.get_output_details()]
         self._levels = np.linspace(low, 1, 256, dtype=np.float32)
+        self._turn = threading.Lock()  # clips in several threads share the networks
 
     def run(self, picture: Picture, region: Region) -> list[Floats]:
-        cv2.LUT(region.crop(picture, self.size), self._levels, self._input()[0])
-        self._interpreter.invoke()
-        return [output()[0].copy() for output in self._outputs]
+        with self._turn:
+            cv2.LUT(region.crop(picture, self.size), self._levels, self._input()[0])
+            self._interpreter.invoke()
+            return [output()[0].copy() for output in self._outputs]
 
 
 class Detector:
@@ -82,19 +57,20 @@ class Detector:
             grids.append(np.repeat(np.stack(np.meshgrid(cells, cells), axis=-1).reshape(-1, 2), count, axis=0))
         self._anchors = np.concatenate(grids).astype(np.float32)
 
-    def find(self, picture: Picture, region: Region) -> list[Floats]:
-        """Each object's keypoints, (K, 2) pixels, the surest first."""
+    def find(self, picture: Picture, region: Region) -> list[tuple[float, Floats]]:
+        """Each object's logit, with its box (centre, and centre plus size) and keypoints as (2 + K, 2) pixels."""
         raw, logits = self._network.run(picture, region)
         likely = np.flatnonzero(logits[:, 0] > 0)
         likely = likely[np.argsort(-logits[likely, 0])]
         # Rows of (centre, size, keypoints…).
         boxes = raw[likely].reshape(len(likely), raw.shape[1] // 2, 2) / self._network.size
-        sizes, points = boxes[:, 1, 0], boxes + self._anchors[likely, None]
+        logits, sizes, points = logits[likely, 0], boxes[:, 1, 0], boxes + self._anchors[likely, None]
+        points[:, 1] = points[:, 0] + boxes[:, 1]
         found = []
         while len(points):
             same = np.linalg.norm(points[:, 0] - points[0, 0], axis=1) <= 0.6 * abs(sizes[0])
-            found.append(region.to_picture(points[same, 2:].mean(axis=0)))
-            sizes, points = sizes[~same], points[~same]
+            found.append((float(logits[0]), region.to_picture(points[same].mean(axis=0))))
+            logits, sizes, points = logits[~same], sizes[~same], points[~same]
         return found
 
 
@@ -116,6 +92,10 @@ def _quiet() -> Iterator[None]:
 
 
 def _model_path(file: str) -> Path:
+    if named := os.environ.get("GESTURED_MODELS"):
+        for path in sorted(Path(named).rglob(file)):
+            return path
+        raise GesturedError(f"the model {file} is not in {named}")
     package = find_spec("mediapipe")  # found, never imported: that would take a second
     folders = package.submodule_search_locations if package else None
     for folder in folders or ():

@@ -1,56 +1,196 @@
-"""Following a person from frame to frame, for sources that bring no landmarks of their own."""
+"""Bodies and hands for every landmark pipeline, from sources that bring none of their own.
 
+Following what is known is cheap, and searching is not. So the detectors run seldom, and only after something has
+changed where nobody is known to be.
+"""
+
+import itertools
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache
-from typing import TYPE_CHECKING
 
-from gestured.sensors.frames import Frame, Intrinsics, Person, Picture
+import numpy as np
 
-if TYPE_CHECKING:
-    from gestured.models.bodies import Body, BodyFinder
+from gestured.models.bodies import Body, BodyFinder
+from gestured.models.following import Follower
+from gestured.models.hands import Hand, HandFinder
+from gestured.models.lifting import Lifter
+from gestured.models.regions import Region, Snapshot
+from gestured.models.subject import Subject
+from gestured.sensors.frames import HEAD, NECK, Frame, Picture
 
-_SAME_PERSON_S = 1.0  # someone found again this soon, in the same place, keeps their id
+MAX_PEOPLE = 3
+_BODY_INTERVAL_S = 0.055  # the pipelines look fifteen times a second
+_HAND_INTERVAL_S = 0.025
+_BYSTANDER_INTERVAL_S = 0.19
+_MEMORY_S = 2.0  # someone found again this soon, in the same place, keeps their id
+_SAME_BODY_M, _SAME_HAND_SIDES = 0.2, 0.12
+_IDLE_SEARCH_S = 5.0  # on a still scene, in case someone was overlooked
 
 
 @cache
-def body_finder() -> "BodyFinder":
-    from gestured.models.bodies import BodyFinder  # slow to load, and landmark tracks do without
+def finders() -> tuple[BodyFinder, HandFinder]:
+    return BodyFinder(), HandFinder()
 
-    return BodyFinder()
+
+class _Lookout:
+    """Says when a detector should run, and where."""
+
+    def __init__(self) -> None:
+        self._t, self._zoom = -np.inf, False
+        self._snapshot: Snapshot | None = None
+
+    def alert(self) -> None:
+        """Something was lost, so look again even if nothing changes."""
+        self._snapshot = None
+
+    def due(self, t: float, picture: Picture, interval_s: float, known: Sequence[Region]) -> Region | None:
+        if t - self._t < interval_s:
+            return None
+        region = whole = Region.whole(picture)
+        if self._snapshot and t - self._t < _IDLE_SEARCH_S:
+            changes = self._snapshot.changes(picture)
+            for explained in known:
+                changes = changes[(np.abs(changes - explained.centre) > explained.side / 2).any(axis=1)]
+            if len(changes) < 2:
+                return None
+            # Every other search looks closer, because the detectors miss what is small in the whole picture.
+            low, high = changes.min(axis=0), changes.max(axis=0)
+            side = max(1.5 * float((high - low).max()), 0.55 * whole.side)
+            self._zoom = not self._zoom and side < 0.8 * whole.side
+            region = Region(*((low + high) / 2).tolist(), side) if self._zoom else whole
+        self._t, self._snapshot = t, Snapshot(picture, whole)
+        return region
 
 
 class Tracker:
-    """Follows the largest person in one sensor's pictures, for as long as they stay in view."""
+    """Follows up to three people in one sensor's pictures.
+
+    The first is the operator: the largest of those who came first, for as long as they stay in view.
+    """
 
     def __init__(self) -> None:
-        self._body: Body | None = None
-        self._seen_t = 0.0
-        self._in_view = False
-        self._id = 0
+        self._bodies, self._hands = finders()
+        self._subjects: list[Subject] = []
+        self._ids = itertools.count(1)
+        self._body_lookout, self._hand_lookout = _Lookout(), _Lookout()
 
     def observe(self, frame: Frame) -> Frame:
         """The frame with its `people`."""
-        if frame.people is not None or frame.color is None:
+        t, picture = frame.t, frame.color
+        if frame.people is not None or picture is None:
             return frame
-        body = body_finder().read(frame.color, self._body.region) if self._body and self._in_view else None
-        if body is None and (body := self._find(frame.color)) and not self._is_same(body, frame.t):
-            self._id += 1
-        self._in_view = body is not None
-        if body is None:
-            return replace(frame, people=())
-        self._body, self._seen_t = body, frame.t
-        camera = frame.intrinsics or Intrinsics.typical(frame.color.shape[1], frame.color.shape[0])
-        return replace(frame, people=(Person(self._id, body.in_metres(camera)),))
+        self._follow(t, picture)
+        searched = self._search_bodies(t, picture)
+        for subject in self._subjects:
+            for stray in subject.sort_hands():
+                self._adopt(stray, t)
+            subject.look_at_wrists(t, picture, self._hands, self._interval_s(subject, 0))
+        if not searched or not self._in_view():  # one search a frame, so that no frame is very late
+            self._search_hands(t, picture)
+        self._drop_doubles()
+        self._subjects = [s for s in self._subjects if s.in_view or t - s.seen_t < _MEMORY_S]
+        # Whoever was gone for more than a moment queues up again.
+        self._subjects.sort(key=lambda subject: not subject.in_view and t - subject.seen_t > 0.5)
+        lifter = Lifter(frame, *picture.shape[:2])
+        return replace(frame, people=tuple(subject.person(t, lifter) for subject in self._in_view()))
 
-    def _find(self, picture: Picture) -> "Body | None":
-        finder = body_finder()
-        region = max(finder.search(picture), key=lambda region: region.side, default=None)
-        rough = finder.read(picture, region) if region else None
-        # A second look from the first one's region, or the joints would jump on the next frame.
-        return finder.read(picture, rough.region) if rough else None
+    def _in_view(self) -> list[Subject]:
+        return [subject for subject in self._subjects if subject.in_view]
 
-    def _is_same(self, body: "Body", t: float) -> bool:
-        if self._body is None or t - self._seen_t > _SAME_PERSON_S:
+    def _known_bodies(self) -> list[Body]:
+        return [subject.body.found for subject in self._subjects if subject.body]
+
+    def _known_hands(self) -> list[Hand]:
+        return [hand.found for subject in self._subjects for hand in subject.hands if hand]
+
+    def _interval_s(self, subject: Subject, usual_s: float) -> float:
+        return usual_s if self._in_view()[:1] == [subject] else _BYSTANDER_INTERVAL_S
+
+    def _follow(self, t: float, picture: Picture) -> None:
+        bodies, hands = len(self._known_bodies()), len(self._known_hands())
+        for subject in self._in_view():
+            subject.follow(t, picture, *(self._interval_s(subject, s) for s in (_BODY_INTERVAL_S, _HAND_INTERVAL_S)))
+        if len(self._known_bodies()) < bodies:
+            self._body_lookout.alert()
+        if len(self._known_hands()) < hands and not self._known_bodies():
+            self._hand_lookout.alert()
+
+    def _search_bodies(self, t: float, picture: Picture) -> bool:
+        known = [body.region for body in self._known_bodies()]
+        missed = any(s.last_body and not s.body and t - s.seen_t < 0.5 and not s.in_view for s in self._subjects)
+        interval_s = 0 if missed else 1.0 if self._in_view() else 0.29
+        # A person stands in the middle of their square, and another may well stand beside them in it.
+        explained = [replace(region, side=0.5 * region.side) for region in known]
+        within = len(known) < MAX_PEOPLE and self._body_lookout.due(t, picture, interval_s, explained)
+        if not within:
             return False
-        before, now = self._body.region, body.region
-        return abs(now.x - before.x) + abs(now.y - before.y) < 0.25 * before.side
+        for body in self._bodies.search(picture, within, known):
+            if not any(_same_body(body, other) for other in self._known_bodies()):
+                self._embody(Follower(self._bodies.read, body, t, picture), t)
+            if len(self._known_bodies()) == MAX_PEOPLE:
+                break
+        return True
+
+    def _embody(self, body: Follower[Body], t: float) -> None:
+        """It is the body of whoever was last seen there, or of the hands at its wrists, or else of someone new."""
+        region, newcomer = body.found.region, Subject(0, t)
+        newcomer.body = body
+
+        def gap(subject: Subject) -> float:
+            if any(hand and newcomer.side_for(hand.found) is not None for hand in subject.hands):
+                return 0
+            return region.distance(subject.last_body) if subject.last_body else np.inf
+
+        subject = min((s for s in self._subjects if not s.body and gap(s) < 0.25), key=gap, default=None) or self._new(t)
+        subject.body = body
+
+    def _search_hands(self, t: float, picture: Picture) -> None:
+        known, bodies = [hand.region for hand in self._known_hands()], self._known_bodies()
+        interval_s = 1.5 if bodies else 0.3 if known else 0.09
+        explained = known + [replace(body.region, side=0.8 * body.region.side) for body in bodies if not known]
+        within = len(known) < 2 and self._hand_lookout.due(t, picture, interval_s, explained)
+        for region in self._hands.search(picture, within)[:2] if within else ():
+            if all(region.distance(other) > 2 * _SAME_HAND_SIDES for other in known):
+                rough = self._hands.read(picture, region)
+                if hand := rough and self._hands.read(picture, rough.region):
+                    self._adopt(Follower(self._hands.read, hand, t, picture), t)
+                    known.append(hand.region)
+
+    def _adopt(self, hand: Follower[Hand], t: float) -> None:
+        """A hand belongs to the body at whose wrist it is. Those without a body are all one person's."""
+        for subject in self._subjects:
+            if (slot := subject.side_for(hand.found)) is not None:
+                subject.hands[slot] = subject.hands[slot] or hand
+                return
+        if any(hand.found.palm_pixels * body.metres_per_pixel < 0.25 for body in self._known_bodies()):
+            return  # no nearer than a person, and not theirs: a mistake, or somebody in the background
+        loose = next((s for s in self._subjects if not s.body and (s.in_view or not s.last_body)), None) or self._new(t)
+        if None in loose.hands:
+            loose.hands[loose.hands.index(None)] = hand
+
+    def _new(self, t: float) -> Subject:
+        self._subjects.append(Subject(next(self._ids), t))
+        return self._subjects[-1]
+
+    def _drop_doubles(self) -> None:
+        """Two followers can slide onto one body or hand. The earlier one keeps it."""
+        for first, second in itertools.combinations(self._subjects, 2):
+            if first.body and second.body and _same_body(first.body.found, second.body.found):
+                second.body, second.hands = None, [None, None]
+        kept: list[Hand] = []
+        for subject in self._subjects:
+            for slot, hand in enumerate(subject.hands):
+                if hand and any(_same_hand(hand.found, other) for other in kept):
+                    subject.hands[slot] = None
+                elif hand:
+                    kept.append(hand.found)
+
+
+def _same_body(a: Body, b: Body) -> bool:
+    gaps = np.linalg.norm(a.points[[HEAD, NECK], :2] - b.points[[HEAD, NECK], :2], axis=1)
+    return bool(gaps.max() * min(a.metres_per_pixel, b.metres_per_pixel) < _SAME_BODY_M)
+
+
+def _same_hand(a: Hand, b: Hand) -> bool:
+    return bool(np.linalg.norm(a.points[:, :2] - b.points[:, :2], axis=1).mean() < _SAME_HAND_SIDES * a.region.side)

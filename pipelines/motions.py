@@ -19,16 +19,9 @@ _HEADING_LENGTH = 0.15  # going the wrong way is as bad as being 0.3 m off
 _IDLE_HEADING_WEIGHT = 0.9  # a limb that the gesture leaves alone must keep still: this is what rejects walking
 _WARP_PENALTY = 0.1
 _TOLERANCE = 0.19
-_STILL_SHARE = 1.1  # of the distance at which keeping still would match
-_OW = 0.0
-_A = 0.8
-_B = 0.35
-_C = 0.45
-_G = 0.25
-_V = 0.45
-_U = 5
-_CY = 0.57
-_NEAR_MISS_MARGIN = 0.8  # a near miss wins only if clearly closer: many gestures are their own reverse
+_STILL_SHARE = 1.1  # of the distance at which keeping still would match: the limit for a small movement
+_NEAR_MISS_MARGIN = 0.7  # a near miss wins only if clearly closer: many gestures are their own reverse
+_CYCLE_LIKENESS = 0.7  # the distance between two cycles, as a share of their own spread
 
 
 def features(anatomy: Anatomy, postures: Floats) -> Floats:
@@ -44,7 +37,7 @@ class Motion:
         self._floating = np.flatnonzero(~anatomy.anchored).tolist()
         ranges = anatomy.lengths(postures.std(axis=0))
         self.involvement: Floats = ranges / max(float(ranges.max()), 1e-6)
-        used = self.involvement**_U
+        used = self.involvement**5
         places, headings = np.maximum(used, anatomy.idle_weights), np.maximum(used, _IDLE_HEADING_WEIGHT)
         self.weights: Floats = (np.stack([places, headings]) * anatomy.cared_for(postures))[:, anatomy.part_of].ravel()
         self.frames = self._frames(postures)
@@ -52,14 +45,15 @@ class Motion:
         # Chance imitates a long, lively movement less easily than a short or slow one, and people repeat it less
         # exactly. A wide movement is mostly the way up and down, which every gesture of those arms shares.
         ticks = min(len(postures), 5 * RATE_HZ)
-        usual = _TOLERANCE * 0.5695 * (self._vigour/.14)**_A * (ticks/30)**_B / (self._size/.25)**_C * 2.236 * (1 - _OW * min(float(np.linalg.norm(self.frames[0] - self.frames[-1])) / float(np.linalg.norm(np.diff(self.frames, axis=0), axis=1).sum()) * 2, 1))
+        usual = _TOLERANCE * self._vigour**0.8 * ticks**0.35 / self._size**0.45
         self.tolerance: float = min(usual, _STILL_SHARE * math.hypot(self._size, self._vigour))
 
     def score(self, performance: Floats) -> float:
         """The distance of a performance's postures from this motion, as a share of the tolerance."""
         frames = self._frames(performance)
         size, vigour = _amounts(frames)
-        unlike = _G * abs(math.log(size / self._size)) + _V * abs(math.log(vigour / self._vigour))
+        # Alignment forgives the right shape at the wrong size, or beyond half to double speed. These do not.
+        unlike = 0.25 * abs(math.log(size / self._size)) + 0.45 * abs(math.log(vigour / self._vigour))
         unlike += 1.5 * max(abs(math.log(len(performance) / len(frames))) - math.log(2), 0)
         return _distance(self.frames, frames) * math.exp(unlike) / self.tolerance
 
@@ -100,7 +94,7 @@ def other_counts(anatomy: Anatomy, postures: Floats) -> Iterator[Floats]:
     """A motion that repeats itself, such as a wave, with a cycle or two more and one fewer. Nobody counts them."""
     frames = features(anatomy, postures)
     count = len(frames)
-    best, cycle = _CY, None
+    best, cycle = _CYCLE_LIKENESS, None
     for period in range(4, count // 2 + 1):
         gaps = np.linalg.norm(frames[period:] - frames[:-period], axis=1)
         start = int(np.convolve(gaps, np.ones(period), "valid").argmin())

@@ -21,12 +21,10 @@ _MAX_PROPOSALS = 4  # verified in one tick
 _CONFIRM_TICKS = 2
 _MAX_WAIT_TICKS = round(4 * RATE_HZ)
 _SHARED = 0.2  # of the shorter span: back-to-back gestures may share this much
-_RIVAL = 1.0
-_RMIN = 0.6
-_LEFT = 3
-_RIVAL_COVER = 0.5
-_RECENT = 1.5
-_EVIDENCE = 1.3
+_EVIDENCE = 1.3  # above 1, so that a span that barely passes still counts for its length
+# A rival is a path that covers half of a span and has more to come. It costs no more than the span, or than a good
+# match does, and its last ticks have not gone wrong.
+_RIVAL_COVER, _RIVAL_FRAMES_LEFT, _GOOD_SCORE, _WRONG_SCORE = 0.5, 3, 0.6, 1.5
 
 
 @dataclass(frozen=True)
@@ -138,8 +136,8 @@ class Spotter:
         paths, thresholds = self._paths, self.bank.frame_thresholds
         rivals = (
             (paths[AGE] > waited + _RIVAL_COVER * (spot.last - spot.first))
-            & (paths[TOTAL] < paths[WEIGHT] * thresholds * _RIVAL * max(spot.score, _RMIN))
-            & (paths[RECENT] < thresholds * _RECENT)
-            & (self.bank.frames_left > _LEFT)
+            & (paths[TOTAL] < paths[WEIGHT] * thresholds * max(spot.score, _GOOD_SCORE))
+            & (paths[RECENT] < thresholds * _WRONG_SCORE)
+            & (self.bank.frames_left > _RIVAL_FRAMES_LEFT)
         )
         return not rivals.any()

@@ -19,11 +19,10 @@ _STILL_TICKS = 7
 _MIN_HOLD_S = 1.2  # a motion may well pause for a second at its peak
 _LIVE_HOLD_S, _UNASKED_HOLD_S = 1.8, 3.0
 _LIVE_REST_S, _RECORDED_REST_S = 0.55, 1.0
-_HOLD_SHARE = 0.4
+_HOLD_SHARE = 0.4  # of the whole: slow people pause for longer
 _MAX_DETOUR = 1.8  # the way into a pose is about straight; a longer one is the gesture itself
 _JITTER = 0.03
-_TRIM_LEAD = 0.18
-_TRIM_SHARE = 0.18
+_TRIM_SHARES = 0.08, 0.18  # more at the end, so that an event need not wait for the arm to come to rest
 
 
 @dataclass(frozen=True)
@@ -132,10 +131,12 @@ class Timeline:
         return float(np.maximum(steps - 0.015, 0).sum(axis=0).max())
 
 
-def trimmed(anatomy: Anatomy, postures: Floats, share: float | None = None) -> slice:
-    """From where the posture has left its first value to where it nears its last, by `share` of the furthest."""
+def trimmed(anatomy: Anatomy, postures: Floats, shares: tuple[float, float] = _TRIM_SHARES) -> slice:
+    """From where the posture has left its first value to where it nears its last, by `shares` of the furthest."""
     away = (anatomy.lengths(way - way[0]).max(axis=1) for way in (postures, postures[::-1]))
-    lead, tail = (max(int(np.argmax(d > max(_JITTER, (share or s) * d.max()))) - 1, 0) for d, s in zip(away, (_TRIM_LEAD, _TRIM_SHARE)))
+    lead, tail = (
+        max(int(np.argmax(d > max(_JITTER, share * d.max()))) - 1, 0) for d, share in zip(away, shares, strict=True)
+    )
     return slice(lead, len(postures) - tail) if len(postures) - lead - tail > 3 else slice(0, len(postures))
 
 

@@ -15,7 +15,7 @@ SIDES = np.array([LEFT, RIGHT])
 _MIRRORED_JOINTS = np.r_[:LEFT, RIGHT : len(JOINTS), LEFT:RIGHT]
 _HEAD_M = 0.2  # above the shoulders
 _USUAL_TURN = 0.15  # radians
-_TRIM_SHARE = 0.15
+_TRIM_SHARES = 0.15, 0.15
 _AXES = (1.0, 0.7, 0.75)  # every gesture goes up and down, and depth is uncertain
 _KINDS = [name.split("_")[0] for name in LIMBS] + ["forearm", "forearm", "hand", "hand", "head"]
 # How far down each point lies at rest.
@@ -45,7 +45,7 @@ class BodyPath:
         ticks = resampled(_POINTS, track.t, _points(_facing(mirrored_body(track.body) if mirrored else track.body)))[1]
         if not len(ticks):
             return None
-        core = stretched(ticks[trimmed(_LIMBS, ticks[:, : _LIMBS.bounds[-1]], _TRIM_SHARE)], self.frames)
+        core = stretched(ticks[trimmed(_LIMBS, ticks[:, : _LIMBS.bounds[-1]], _TRIM_SHARES)], self.frames)
         weights = np.array([dict(self.weights).get(kind, 0) for kind in _KINDS])
         points = (core.reshape(self.frames, -1, 3) * weights[:, None] * _AXES)[:, weights > 0]
         flat = points.reshape(self.frames, -1).astype(np.float32, order="C")

@@ -1,0 +1,49 @@
+"""Following one body or one hand, running its network only when the picture has changed there."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Generic, TypeVar
+
+from gestured.models.bodies import Body
+from gestured.models.hands import Hand
+from gestured.models.regions import Region, Snapshot
+from gestured.models.smoothing import Smoother
+from gestured.sensors.frames import Floats, Picture
+
+Found = TypeVar("Found", Body, Hand)
+
+_REFRESH_S = 2.0  # even on a still scene, so that a mistake does not last
+_SETTLING_READS = 2  # each read improves the region for the next
+_LEAD = 0.7  # how much of its last movement a region is expected to repeat
+
+
+class Follower(Generic[Found]):
+    def __init__(self, read: Callable[[Picture, Region], Found | None], found: Found, t: float, picture: Picture) -> None:
+        self._read: Callable[[Picture, Region], Found | None] = read
+        self.found: Found = found
+        self._smoother = Smoother(t, found.points)
+        self._snapshot = Snapshot(picture, found.region)
+        self._read_t, self._reads, self._step = t, 1, (0.0, 0.0)
+
+    def follow(self, t: float, picture: Picture, interval_s: float) -> bool:
+        """False if it is lost. The network runs at most once in `interval_s`."""
+        waited = t - self._read_t
+        if waited < interval_s:
+            return True
+        if self._reads >= _SETTLING_READS and waited < _REFRESH_S and not self._snapshot.differs(picture):
+            self._smoother.rest(t)
+            self._step = 0.0, 0.0
+            return True
+        last = self.found.region
+        found = self._read(picture, replace(last, x=last.x + _LEAD * self._step[0], y=last.y + _LEAD * self._step[1]))
+        if found is None:
+            return False
+        self.found, self._read_t, self._reads = found, t, self._reads + 1
+        if isinstance(found, Hand) and self._reads > _SETTLING_READS:
+            self._step = found.region.x - last.x, found.region.y - last.y
+        self._snapshot = Snapshot(picture, found.region)
+        self._smoother.update(t, found.points, found.region.side)
+        return True
+
+    def points(self, t: float) -> Floats:
+        return self._smoother.at(t)

@@ -1,0 +1,94 @@
+"""One person as the tracker knows them: a body, or hands, or both."""
+
+import numpy as np
+
+from gestured.models.bodies import Body
+from gestured.models.following import Follower
+from gestured.models.hands import Hand, HandFinder
+from gestured.models.lifting import Lifter
+from gestured.models.regions import Region, Snapshot
+from gestured.sensors.frames import ELBOW, HAND, HAND_POINTS, LEFT, RIGHT, WRIST, Person, Picture
+
+SIDES = (LEFT, RIGHT)
+_PALM_M = 0.09
+_REACH_M = 0.22  # from where the body says a hand is
+_MIN_PALM_M, _MAX_PALM_M = 0.035, 0.4  # at the body's scale: a hand held towards the camera looks large
+_RAISED_RETRY_S, _HANGING_RETRY_S = 0.06, 0.45
+_SCALE_S = 0.5
+
+
+class Subject:
+    """With a body, `hands` are its left and right. Without one, the order means nothing."""
+
+    def __init__(self, id_: int, t: float) -> None:
+        self.id, self.seen_t = id_, t
+        self.body: Follower[Body] | None = None
+        self.hands: list[Follower[Hand] | None] = [None, None]
+        self.last_body: Region | None = None
+        self._misses: list[tuple[float, Snapshot | None]] = [(-np.inf, None)] * 2
+        self._metres_per_pixel = 0.0
+
+    @property
+    def in_view(self) -> bool:
+        return self.body is not None or any(self.hands)
+
+    def follow(self, t: float, picture: Picture, body_interval_s: float, hand_interval_s: float) -> None:
+        if self.body and not self.body.follow(t, picture, body_interval_s):
+            self.body = None
+        if self.body:
+            self.last_body = self.body.found.region
+        self.hands = [hand if hand and hand.follow(t, picture, hand_interval_s) else None for hand in self.hands]
+
+    def side_for(self, hand: Hand) -> int | None:
+        """The slot of the wrist that this hand is at, if the body has one there."""
+        if self.body is None:
+            return None
+        body = self.body.found
+        palm_m = hand.palm_pixels * body.metres_per_pixel
+        arms = body.points[np.add.outer(SIDES, (WRIST, HAND)), :2]
+        gaps_m = np.linalg.norm(arms - hand.points[[0, 9], :2], axis=-1).mean(axis=1) * body.metres_per_pixel
+        near = gaps_m.min() < max(_REACH_M, 1.5 * palm_m) and _MIN_PALM_M < palm_m < _MAX_PALM_M
+        return int(gaps_m.argmin()) if near else None
+
+    def sort_hands(self) -> list[Follower[Hand]]:
+        """Put each hand on its side. Returns those that are not at this body's wrists."""
+        if self.body is None:
+            return []
+        held = [(slot, hand, self.side_for(hand.found)) for slot, hand in enumerate(self.hands) if hand]
+        sides = [side for _, _, side in held]
+        self.hands = [None, None]
+        for slot, hand, side in held:
+            if side is not None:
+                self.hands[side if len(set(sides)) == len(sides) else slot] = hand
+        return [hand for _, hand, side in held if side is None]
+
+    def look_at_wrists(self, t: float, picture: Picture, finder: HandFinder, interval_s: float) -> None:
+        for slot, side in enumerate(SIDES):
+            if self.body is None or self.hands[slot]:
+                continue
+            body, (missed_t, snapshot) = self.body.found, self._misses[slot]
+            drop_m = (body.points[side + WRIST, 1] - body.points[side + ELBOW, 1]) * body.metres_per_pixel
+            retry_s = max(interval_s, _HANGING_RETRY_S if drop_m > 0.13 else _RAISED_RETRY_S)
+            if t - missed_t < retry_s or (snapshot and t - missed_t < 2 and not snapshot.differs(picture)):
+                continue
+            region = finder.at_wrist(picture, body, side)
+            hand = finder.read(picture, region) if region else None
+            if hand and self.side_for(hand) is not None:
+                self.hands[slot] = Follower(finder.read, hand, t, picture)
+            self._misses[slot] = t, Snapshot(picture, region) if region and not hand else None
+
+    def person(self, t: float, lifter: Lifter) -> Person:
+        found = [hand.found for hand in self.hands if hand]
+        scale = self.body.found.metres_per_pixel if self.body else _PALM_M / max(hand.palm_pixels for hand in found)
+        # Sizes are estimated anew with each frame, and their jitter would move everything.
+        jumped = not 0.6 < self._metres_per_pixel / scale < 1.6
+        self._metres_per_pixel += (scale - self._metres_per_pixel) * (1 if jumped else min((t - self.seen_t) / _SCALE_S, 1))
+        self.seen_t, scale = t, self._metres_per_pixel
+        body, measured = lifter.body(self.body.points(t), self.body.found.visible, scale) if self.body else (None, False)
+        hands = np.full((2, HAND_POINTS, 3), np.nan, np.float32)
+        for slot, hand in enumerate(self.hands):
+            if hand and body is not None:
+                hands[slot] = lifter.hand_of(hand.points(t), body, SIDES[slot], measured, scale)
+            elif hand:
+                hands[slot], measured = lifter.hand_alone(hand.points(t), scale)
+        return Person(self.id, body, hands if found else None, measured)
