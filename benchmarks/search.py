@@ -37,7 +37,9 @@ def main():
     clips = [Clip(row.file) for row in rows if row.role == "rank"]
     print(f"enrolling, with {refused} clips refused: {time.perf_counter() - started:.1f} s")
     print(f"the first search, which learns the metric: {milliseconds(recognizer.rank, clips[:1]) / 1000:.1f} s")
-    print(f"rank(clip, top={TOP}), features included: {milliseconds(lambda c: recognizer.rank(c, TOP), clips[1:200]):.2f} ms")
+    print(
+        f"rank(clip, top={TOP}), features included: {milliseconds(lambda c: recognizer.rank(c, TOP), clips[1:200]):.2f} ms"
+    )
     print(f"rank(clip), every gesture: {milliseconds(recognizer.rank, clips[200:300]):.2f} ms")
 
     _, *views = sign_views(SignsOptions())
@@ -46,7 +48,9 @@ def main():
     queries = [q for clip in clips if all(q := [index.queries(clip.track) for index in indexes])]
 
     def search(query, top=TOP):
-        return nearest([index.search(q) for index, q in zip(indexes, query, strict=True)], [v.weight for v in views], top)
+        return nearest(
+            [index.search(q) for index, q in zip(indexes, query, strict=True)], [v.weight for v in views], top
+        )
 
     changed = sum(search(query) != search(query, None)[:TOP] for query in queries)
     print(f"answers that pruning changed: {changed} of {len(queries)}")

@@ -14,7 +14,6 @@ from mediapipe.python.solutions import hands, holistic
 from benchmarks.setting import DATA, one_core
 from gestured.models.tracker import Tracker, finders
 from gestured.pipelines.palms import PARENTS
-from gestured.sensors.frames import Intrinsics
 from gestured.sensors.source import open_recording
 
 VIDEOS = {
@@ -28,16 +27,22 @@ TILE, COLUMNS, ROWS = 110, 16, 3
 @contextmanager
 def gestured():
     tracker = Tracker()
-    yield lambda frame: [
-        hand for p in tracker.observe(frame).people if p.hands is not None for hand in p.hands if np.isfinite(hand).all()
-    ]
+
+    def find(frame):
+        tracker.observe(frame)
+        return tracker.hands_in_pixels(frame.t)
+
+    yield find
 
 
 @contextmanager
 def mediapipe_holistic():
     with holistic.Holistic() as solution:
         yield lambda frame: [
-            hand for r in [solution.process(frame.color)] for hand in (r.left_hand_landmarks, r.right_hand_landmarks) if hand
+            hand
+            for r in [solution.process(frame.color)]
+            for hand in (r.left_hand_landmarks, r.right_hand_landmarks)
+            if hand
         ]
 
 
@@ -48,9 +53,7 @@ def mediapipe_hands():
 
 
 def tile(picture, hand):
-    """The hand's shape, drawn over the part of the picture that it was seen in."""
-    camera = Intrinsics.typical(*picture.shape[1::-1])
-    pixels = hand[:, :2] / hand[:, 2].mean() * camera.fx + (camera.cx, camera.cy)
+    pixels = hand[:, :2]
     scale = TILE / (2.2 * np.ptp(pixels, axis=0).max())
     shift = TILE / 2 - scale * pixels.mean(axis=0)
     crop = cv2.warpAffine(picture, np.column_stack([np.eye(2) * scale, shift]), (TILE, TILE))
@@ -60,13 +63,13 @@ def tile(picture, hand):
     return crop
 
 
-def main(picture):
+def main(picture, ways=(gestured, mediapipe_holistic, mediapipe_hands)):
     one_core()
     cv2.setNumThreads(1)
     finders()
     rows = []
     for name, files in VIDEOS.items():
-        totals, count, tiles = {way: np.zeros(2) for way in (gestured, mediapipe_holistic, mediapipe_hands)}, 0, []
+        totals, count, tiles = {way: np.zeros(2) for way in ways}, 0, []
         for file in files:
             frames = list(open_recording(file).frames())
             count += len(frames)
@@ -80,7 +83,10 @@ def main(picture):
                 if way is gestured:
                     tiles += [tile(f.color, hand) for f, seen in zip(frames, found, strict=True) for hand in seen]
         for way, (seconds, seen) in totals.items():
-            print(f"{name:<10} {way.__name__:<19} {1000 * seconds / count:5.1f} ms a frame  {seen / count:.2f} hands", flush=True)
+            print(
+                f"{name:<10} {way.__name__:<19} {1000 * seconds / count:5.1f} ms a frame  {seen / count:.2f} hands",
+                flush=True,
+            )
         chosen = np.linspace(0, len(tiles) - 1, ROWS * COLUMNS).astype(int).reshape(ROWS, COLUMNS)
         rows += [np.hstack([tiles[at] for at in row]) for row in chosen]
     if picture:

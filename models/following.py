@@ -18,7 +18,9 @@ _LEAD = 0.7  # how much of its last movement a region is expected to repeat
 
 
 class Follower(Generic[Found]):
-    def __init__(self, read: Callable[[Picture, Region], Found | None], found: Found, t: float, picture: Picture) -> None:
+    def __init__(
+        self, read: Callable[[Picture, Region], Found | None], found: Found, t: float, picture: Picture
+    ) -> None:
         self._read: Callable[[Picture, Region], Found | None] = read
         self.found: Found = found
         self._smoother = Smoother(t, found.points)

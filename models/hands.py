@@ -15,6 +15,7 @@ _STEADY = [0, 1, 2, 3, 5, 6, 9, 10, 13, 14, 17, 18]  # fingertips would make the
 _DEPTH_UNIT = 0.4  # of the network's z, in pixels
 _WRIST_CROP_M = 0.42
 _MIN_CROP_PIXELS = 24
+_MIN_PRESENCE, _SURE_PRESENCE = 0.12, 0.5
 
 
 @dataclass(frozen=True)
@@ -23,6 +24,11 @@ class Hand:
 
     points: Floats
     region: Region
+    presence: float
+
+    @property
+    def is_sure(self) -> bool:
+        return self.presence >= _SURE_PRESENCE
 
     @property
     def palm_pixels(self) -> float:
@@ -52,15 +58,16 @@ class HandFinder:
         rough = Region.facing(knuckles, knuckles - wrist + 0.1 * (wrist - elbow), size)
         centre, base = rough.to_picture(self._cropper.run(picture, rough)[0].reshape(2, 2) / self._cropper.size)
         up = centre - base
-        return Region.facing(centre + 0.2 * up, up, 2 * float(np.linalg.norm(up)))
+        return Region.facing(centre + 0.2 * up, up, 1.7 * float(np.linalg.norm(up)))  # tight suits blurred hands
 
     def read(self, picture: Picture, region: Region) -> Hand | None:
+        """Also a doubtful hand, which only a body's wrist can vouch for."""
         raw, presence = self._landmarks.run(picture, region)
-        if presence[0] < 0.5:
+        if presence[0] < _MIN_PRESENCE:
             return None
         fractions = raw.reshape(-1, 3) / self._landmarks.size
         points = np.column_stack([region.to_picture(fractions[:, :2]), fractions[:, 2] * (region.side / _DEPTH_UNIT)])
-        return Hand(points, _region(points[:, :2]))
+        return Hand(points, _region(points[:, :2]), float(presence[0]))
 
 
 def _region(pixels: Floats) -> Region:

@@ -43,7 +43,9 @@ class Lifter:
     def hand_alone(self, points: Floats, metres_per_pixel: float) -> tuple[Floats, bool]:
         readings = self._readings(points[_PALM], 0.01 / metres_per_pixel)
         known = readings[np.isfinite(readings)]
-        return self._hand_at(points, float(np.median(known)) if len(known) else self._camera.fx * metres_per_pixel), bool(len(known))
+        return self._hand_at(
+            points, float(np.median(known)) if len(known) else self._camera.fx * metres_per_pixel
+        ), bool(len(known))
 
     def _hand_at(self, points: Floats, distance: float) -> Floats:
         hand = self._placed(points, distance)

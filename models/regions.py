@@ -53,7 +53,10 @@ class Region:
         corner = self.to_picture(np.zeros(2, np.float32))
         matrix = np.column_stack([self.rotation * (self.side / size), corner])
         if self.side > 2.5 * size:  # sampling so sparsely would alias, and a large picture would differ from its copy
-            picture, matrix = np.asarray(cv2.resize(picture, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)), matrix / 2
+            picture, matrix = (
+                np.asarray(cv2.resize(picture, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)),
+                matrix / 2,
+            )
         return np.asarray(cv2.warpAffine(picture, matrix, (size, size), flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP))
 
 

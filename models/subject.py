@@ -13,7 +13,9 @@ SIDES = (LEFT, RIGHT)
 _PALM_M = 0.09
 _REACH_M = 0.22  # from where the body says a hand is
 _MIN_PALM_M, _MAX_PALM_M = 0.035, 0.4  # at the body's scale: a hand held towards the camera looks large
-_RAISED_RETRY_S, _HANGING_RETRY_S = 0.06, 0.45
+_RETRY_SHARE = 0.5  # of the time for which a hand has been missing, up to these:
+_RAISED_RETRY_S, _HANGING_RETRY_S = 0.09, 0.45
+_HANGING_M, _HANGING_INTERVAL_S = 0.15, 0.25  # a hand this far below its elbow is hardly making a gesture
 _SCALE_S = 0.5
 
 
@@ -26,6 +28,7 @@ class Subject:
         self.hands: list[Follower[Hand] | None] = [None, None]
         self.last_body: Region | None = None
         self._misses: list[tuple[float, Snapshot | None]] = [(-np.inf, None)] * 2
+        self._had_t = [t, t]
         self._metres_per_pixel = 0.0
 
     @property
@@ -37,7 +40,16 @@ class Subject:
             self.body = None
         if self.body:
             self.last_body = self.body.found.region
-        self.hands = [hand if hand and hand.follow(t, picture, hand_interval_s) else None for hand in self.hands]
+        for slot, hand in enumerate(self.hands):
+            interval_s = _HANGING_INTERVAL_S if self._hangs(slot) else hand_interval_s
+            if hand and not (hand.follow(t, picture, interval_s) and (self.body or hand.found.is_sure)):
+                self.hands[slot] = None
+
+    def _hangs(self, slot: int) -> bool:
+        if self.body is None:
+            return False
+        elbow, wrist = self.body.found.points[[SIDES[slot] + ELBOW, SIDES[slot] + WRIST], 1]
+        return bool((wrist - elbow) * self.body.found.metres_per_pixel > _HANGING_M)
 
     def side_for(self, hand: Hand) -> int | None:
         """The slot of the wrist that this hand is at, if the body has one there."""
@@ -65,10 +77,11 @@ class Subject:
     def look_at_wrists(self, t: float, picture: Picture, finder: HandFinder, interval_s: float) -> None:
         for slot, side in enumerate(SIDES):
             if self.body is None or self.hands[slot]:
+                self._had_t[slot] = t
                 continue
             body, (missed_t, snapshot) = self.body.found, self._misses[slot]
-            drop_m = (body.points[side + WRIST, 1] - body.points[side + ELBOW, 1]) * body.metres_per_pixel
-            retry_s = max(interval_s, _HANGING_RETRY_S if drop_m > 0.13 else _RAISED_RETRY_S)
+            longest_s = _HANGING_RETRY_S if self._hangs(slot) else _RAISED_RETRY_S
+            retry_s = max(interval_s, min(_RETRY_SHARE * (t - self._had_t[slot]), longest_s))
             if t - missed_t < retry_s or (snapshot and t - missed_t < 2 and not snapshot.differs(picture)):
                 continue
             region = finder.at_wrist(picture, body, side)
@@ -82,9 +95,13 @@ class Subject:
         scale = self.body.found.metres_per_pixel if self.body else _PALM_M / max(hand.palm_pixels for hand in found)
         # Sizes are estimated anew with each frame, and their jitter would move everything.
         jumped = not 0.6 < self._metres_per_pixel / scale < 1.6
-        self._metres_per_pixel += (scale - self._metres_per_pixel) * (1 if jumped else min((t - self.seen_t) / _SCALE_S, 1))
+        self._metres_per_pixel += (scale - self._metres_per_pixel) * (
+            1 if jumped else min((t - self.seen_t) / _SCALE_S, 1)
+        )
         self.seen_t, scale = t, self._metres_per_pixel
-        body, measured = lifter.body(self.body.points(t), self.body.found.visible, scale) if self.body else (None, False)
+        body, measured = (
+            lifter.body(self.body.points(t), self.body.found.visible, scale) if self.body else (None, False)
+        )
         hands = np.full((2, HAND_POINTS, 3), np.nan, np.float32)
         for slot, hand in enumerate(self.hands):
             if hand and body is not None:

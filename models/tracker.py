@@ -17,7 +17,7 @@ from gestured.models.hands import Hand, HandFinder
 from gestured.models.lifting import Lifter
 from gestured.models.regions import Region, Snapshot
 from gestured.models.subject import Subject
-from gestured.sensors.frames import HEAD, NECK, Frame, Picture
+from gestured.sensors.frames import HEAD, NECK, Floats, Frame, Picture
 
 MAX_PEOPLE = 3
 _BODY_INTERVAL_S = 0.055  # the pipelines look fifteen times a second
@@ -95,6 +95,10 @@ class Tracker:
         lifter = Lifter(frame, *picture.shape[:2])
         return replace(frame, people=tuple(subject.person(t, lifter) for subject in self._in_view()))
 
+    def hands_in_pixels(self, t: float) -> list[Floats]:
+        """(21, 3) each, for drawing over the frame that was last observed."""
+        return [hand.points(t) for subject in self._subjects for hand in subject.hands if hand]
+
     def _in_view(self) -> list[Subject]:
         return [subject for subject in self._subjects if subject.in_view]
 
@@ -142,18 +146,21 @@ class Tracker:
                 return 0
             return region.distance(subject.last_body) if subject.last_body else np.inf
 
-        subject = min((s for s in self._subjects if not s.body and gap(s) < 0.25), key=gap, default=None) or self._new(t)
+        subject = min((s for s in self._subjects if not s.body and gap(s) < 0.25), key=gap, default=None) or self._new(
+            t
+        )
         subject.body = body
 
     def _search_hands(self, t: float, picture: Picture) -> None:
         known, bodies = [hand.region for hand in self._known_hands()], self._known_bodies()
-        interval_s = 1.5 if bodies else 0.3 if known else 0.09
-        explained = known + [replace(body.region, side=0.8 * body.region.side) for body in bodies if not known]
+        interval_s = 1.5 if bodies else 0.19 if known else 0.09
+        # A second hand is often right beside the first, so only a body explains a change.
+        explained = [replace(body.region, side=0.8 * body.region.side) for body in bodies]
         within = len(known) < 2 and self._hand_lookout.due(t, picture, interval_s, explained)
         for region in self._hands.search(picture, within)[:2] if within else ():
-            if all(region.distance(other) > 2 * _SAME_HAND_SIDES for other in known):
+            if all(region.distance(other) > 1.3 * _SAME_HAND_SIDES for other in known):
                 rough = self._hands.read(picture, region)
-                if hand := rough and self._hands.read(picture, rough.region):
+                if rough and (hand := self._hands.read(picture, rough.region)) and hand.is_sure:
                     self._adopt(Follower(self._hands.read, hand, t, picture), t)
                     known.append(hand.region)
 
@@ -163,7 +170,9 @@ class Tracker:
             if (slot := subject.side_for(hand.found)) is not None:
                 subject.hands[slot] = subject.hands[slot] or hand
                 return
-        if any(hand.found.palm_pixels * body.metres_per_pixel < 0.25 for body in self._known_bodies()):
+        if not hand.found.is_sure or any(
+            hand.found.palm_pixels * body.metres_per_pixel < 0.25 for body in self._known_bodies()
+        ):
             return  # no nearer than a person, and not theirs: a mistake, or somebody in the background
         loose = next((s for s in self._subjects if not s.body and (s.in_view or not s.last_body)), None) or self._new(t)
         if None in loose.hands:

@@ -152,7 +152,9 @@ def _described(view: View, gestures: Sequence[Gesture]) -> tuple[list[Floats], l
         for flip in (False, True) if doubled else (False,):
             first = len(sequences)
             for track in (example.track for example in gesture.examples):
-                if (sequence := view.of(track, view.is_left_handed(track) if view.is_left_handed else flip)) is not None:
+                if (
+                    sequence := view.of(track, view.is_left_handed(track) if view.is_left_handed else flip)
+                ) is not None:
                     sequences.append(sequence)
             # Far apart in the order of enrolment, so probably by different people.
             count = len(sequences) - first

@@ -21,11 +21,15 @@ def sign_views(options: SignsOptions) -> list[View]:
         return [View(_trajectory, _FRAMES, neighbours=1)]
     hands = HandPath(_FRAMES)
     return [
-        View(BodyPath(_FRAMES, _ARMS, place=0.8, heading=0.2, focus=0.5), 10, 0.03, Learning(0.5, 0.75, 96), either_hand=True),
-        View(hands, 5, 0.04, Learning(0.4, 1.0), is_left_handed=is_left_handed, weight=0.5),
         View(
-            Summary(hands), learning=Learning(0.15, 1.0, 128), is_left_handed=is_left_handed, weight=1.2
+            BodyPath(_FRAMES, _ARMS, place=0.8, heading=0.2, focus=0.5),
+            10,
+            0.03,
+            Learning(0.5, 0.75, 96),
+            either_hand=True,
         ),
+        View(hands, 5, 0.04, Learning(0.4, 1.0), is_left_handed=is_left_handed, weight=0.5),
+        View(Summary(hands), learning=Learning(0.15, 1.0, 128), is_left_handed=is_left_handed, weight=1.2),
     ]
 
 

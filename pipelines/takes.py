@@ -107,7 +107,10 @@ class Timeline:
             approaches = slice(burst.start, hold.start + 1), slice(max(hold.stop - 1, 0), burst.stop)
             direct = all(self._travel(way) <= _MAX_DETOUR * self._extent(way) + _NEAR for way in approaches)
             only_held = _seconds(hold) > 0 and self._extent(burst) < _NEAR
-            steady = _seconds(hold) >= min(max(_MIN_HOLD_S, _HOLD_SHARE * _seconds(burst)), _LIVE_HOLD_S) and self._extent(hold) < 2 * _NEAR
+            steady = (
+                _seconds(hold) >= min(max(_MIN_HOLD_S, _HOLD_SHARE * _seconds(burst)), _LIVE_HOLD_S)
+                and self._extent(hold) < 2 * _NEAR
+            )
             kind = "pose" if only_held or (steady and direct) else "motion"
         if kind == "pose" and _seconds(hold):
             hold = slice(hold.start, min(hold.stop, hold.start + int(MAX_TAKE_S * RATE_HZ / 3)))

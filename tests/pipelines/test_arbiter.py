@@ -10,7 +10,14 @@ from gestured.pipelines.base import Candidate, Report
 
 def arbiter():
     made = Arbiter()
-    made.learn({"a": Settings("motion"), "b": Settings("motion"), "stop": Settings("motion", priority=True), "pose": Settings("pose")})
+    made.learn(
+        {
+            "a": Settings("motion"),
+            "b": Settings("motion"),
+            "stop": Settings("motion", priority=True),
+            "pose": Settings("pose"),
+        }
+    )
     return made
 
 
@@ -24,7 +31,9 @@ def names(made, *candidates, sensor="cam"):
 
 def test_one_performance_gives_one_event():
     made = arbiter()
-    assert names(made, motion("b", 0.6), motion("a", 0.5), motion("a", 0.7, pipeline="signs")) == [("a", ["skeleton", "signs"])]
+    assert names(made, motion("b", 0.6), motion("a", 0.5), motion("a", 0.7, pipeline="signs")) == [
+        ("a", ["skeleton", "signs"])
+    ]
     assert names(made, motion("a", 0.1, start=0.2), sensor="other") == []
     assert names(made, motion("a", 0.5, start=0.9)) == [("a", ["skeleton"])], "a repeat"
     assert names(made, motion("b", 0.5, start=0.9, person=2)) == [("b", ["skeleton"])], "someone else"
@@ -34,7 +43,9 @@ def test_priority_wins_over_a_better_score():
     assert names(arbiter(), motion("a", 0.1), motion("stop", 0.9)) == [("stop", ["skeleton"])]
 
 
-@given(st.lists(st.sampled_from(["held", "held", "held", "released", "gone", "fault", "enroll", "resume"]), max_size=60))
+@given(
+    st.lists(st.sampled_from(["held", "held", "held", "released", "gone", "fault", "enroll", "resume"]), max_size=60)
+)
 def test_whatever_happens_holds_are_well_formed_and_never_resume_after_a_fault(script):
     made, events, settled = arbiter(), [], None
     for step, what in enumerate(script):

@@ -8,7 +8,16 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gestured.pipelines.dtw import AGE, advance, in_lanes, new_paths, sketch_totals, sketched, warp_distance, warp_totals
+from gestured.pipelines.dtw import (
+    AGE,
+    advance,
+    in_lanes,
+    new_paths,
+    sketch_totals,
+    sketched,
+    warp_distance,
+    warp_totals,
+)
 
 seeds = st.integers(0, 10_000)
 
@@ -60,7 +69,11 @@ def plain_stream(template, ticks, penalty):
         costs, before, paths = np.linalg.norm(template - tick, axis=1), paths | {-1: (0, 0, 0)}, {}
         for i in range(len(template)):
             ways = [
-                (total + costs[i] + costs[i - step + 1 : i + 1].sum() + (step - 1) * penalty, weight + step + 1, age + 1)
+                (
+                    total + costs[i] + costs[i - step + 1 : i + 1].sum() + (step - 1) * penalty,
+                    weight + step + 1,
+                    age + 1,
+                )
                 for step in (1, 2, 3)
                 if i - step in before
                 for total, weight, age in [before[i - step]]

@@ -53,7 +53,11 @@ def test_a_gesture_that_begins_just_in_time_may_take_longer():
 def test_refusals_come_when_they_are_certain():
     still = Performer().fidget(5).track()
     endless = Performer().rest(1).move([*MOTIONS["circle"] * 12, (0.5, DOWN, DOWN)])
-    for track, code in ((still, "no_gesture"), (replace(still, body=still.body * np.nan), "nobody_seen"), (endless, "too_long")):
+    for track, code in (
+        (still, "no_gesture"),
+        (replace(still, body=still.body * np.nan), "nobody_seen"),
+        (endless, "too_long"),
+    ):
         with pytest.raises(EnrollmentError) as refusal:
             record(track, timeout_s=3)
         assert refusal.value.code == code

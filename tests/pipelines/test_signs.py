@@ -77,20 +77,31 @@ def test_a_body_alone_is_enough(features):
         track = Performer(5, height_m=1.5).rest(0.5).perform(gesture, 1.2).rest(0.5).track()
         assert recognizer.rank(clip(track))[0].gesture == gesture
         assert commands(recognizer.spot(clip(track))) == [gesture]
-        assert features != "full" or recognizer.rank(clip(replace(track, body=mirrored_body(track.body))))[0].gesture == gesture
+        assert (
+            features != "full"
+            or recognizer.rank(clip(replace(track, body=mirrored_body(track.body))))[0].gesture == gesture
+        )
 
 
 def test_gestures_of_bodies_and_of_hands_share_a_library(dictionary):
     recognizer, (label, track) = taught("wave"), dictionary[1][0]
     assert recognizer.rank(clip(track)) == []
     recognizer.enroll(label, clip(track))
-    assert [(match.gesture, match.score > 0) for match in recognizer.rank(clip(track))] == [(label, True), ("wave", False)]
+    assert [(match.gesture, match.score > 0) for match in recognizer.rank(clip(track))] == [
+        (label, True),
+        ("wave", False),
+    ]
 
 
 def test_a_dictionary_is_enrolled_from_a_folder_or_a_suite_and_searched(tmp_path):
     folder, library = tmp_path / "signs", ("--library", tmp_path / "a.db")
     (folder / "wave").mkdir(parents=True)
-    for name, track in {"wave/1": shown("wave"), "wave/2": shown("wave", 1), "clap": shown("clap"), "dull": Performer().rest(2)}.items():
+    for name, track in {
+        "wave/1": shown("wave"),
+        "wave/2": shown("wave", 1),
+        "clap": shown("clap"),
+        "dull": Performer().rest(2),
+    }.items():
         saved(track, folder / f"{name}.npz")
     (folder / "._clap.npz").write_text("a Mac was here")
     for _ in range(2):
@@ -103,6 +114,10 @@ def test_a_dictionary_is_enrolled_from_a_folder_or_a_suite_and_searched(tmp_path
     assert {gesture["name"]: gesture["examples"] for gesture in listed} == {"clap": 1, "wave": 2, "swipe": 1}
 
     query = shown("wave", 9).track()
-    matches = json.loads(gestured("search", saved(query, tmp_path / "q.npz"), "--top", 2, "--json", *library).stdout)["matches"]
+    matches = json.loads(gestured("search", saved(query, tmp_path / "q.npz"), "--top", 2, "--json", *library).stdout)[
+        "matches"
+    ]
     assert (len(matches), matches[0]["gesture"]) == (2, "wave")
-    assert "no body or hands" in refusal("search", saved(replace(query, body=query.body * np.nan), tmp_path / "q.npz"), *library)
+    assert "no body or hands" in refusal(
+        "search", saved(replace(query, body=query.body * np.nan), tmp_path / "q.npz"), *library
+    )

@@ -41,7 +41,9 @@ def without(track, *names):
     st.floats(10, 60),
     st.booleans(),
 )
-def test_size_turn_speed_frame_rate_and_sitting_do_not_matter(recognizer, gesture, seed, height, turn, speed, fps, seated):
+def test_size_turn_speed_frame_rate_and_sitting_do_not_matter(
+    recognizer, gesture, seed, height, turn, speed, fps, seated
+):
     performer = Performer(seed, height, turn, seated).rest(0.5).perform(gesture, speed).rest(0.5)
     assert heard(recognizer, performer.track(fps)) == [gesture]
     assert recognizer.rank(clip(performer.track(fps)))[0].gesture == gesture
@@ -49,7 +51,12 @@ def test_size_turn_speed_frame_rate_and_sitting_do_not_matter(recognizer, gestur
 
 @pytest.mark.parametrize(
     "missing",
-    [("wrist", "ankle", "pelvis"), ("hand", "neck", "spine", "head"), ("hip", "knee", "ankle", "foot", "pelvis"), ("elbow",)],
+    [
+        ("wrist", "ankle", "pelvis"),
+        ("hand", "neck", "spine", "head"),
+        ("hip", "knee", "ankle", "foot", "pelvis"),
+        ("elbow",),
+    ],
     ids=["nite", "no middle", "upper body", "no elbows"],
 )
 def test_a_gesture_carries_over_between_sensors_with_other_joints(recognizer, missing):
@@ -85,7 +92,9 @@ def test_near_misses_are_no_gesture(gesture):
     assert heard(recognizer, replace(track, body=track.body[::-1])) == [], "reversed"
     assert heard(recognizer, shown(gesture, other_hand=True)) == [], "the other arm"
     assert heard(recognizer, replace(track, body=track.body[0] + (track.body - track.body[0]) / 5)) == [], "tiny"
-    assert heard(recognizer, Performer().move([*moves[: len(moves) // 2], (0.5, DOWN, DOWN)]).rest(1)) == [], "cut short"
+    assert heard(recognizer, Performer().move([*moves[: len(moves) // 2], (0.5, DOWN, DOWN)]).rest(1)) == [], (
+        "cut short"
+    )
 
 
 def test_a_raised_hand_is_no_wave_but_a_longer_wave_is():
@@ -112,7 +121,10 @@ def test_a_gesture_that_starts_another_waits_for_it():
 def test_either_hand_is_a_choice_and_the_side_is_told(gesture):
     assert heard(taught(gesture), shown(gesture, other_hand=True)) == []
     either = taught(gesture, either_hand=True)
-    assert [either.spot(clip(shown(gesture, 2, other_hand=left)))[0].side for left in (True, False)] == ["left", "right"]
+    assert [either.spot(clip(shown(gesture, 2, other_hand=left)))[0].side for left in (True, False)] == [
+        "left",
+        "right",
+    ]
 
 
 def test_sensitivity_is_a_choice():

@@ -25,7 +25,10 @@ def read(tmp_path, text, encoding="utf-8"):
         ("sep=;\n" + CLEAN.replace(",", ";").replace("1.5", "1,5"), "cp1252"),
         (CLEAN.replace(",", "\t"), "utf-16"),
         ("My gestures,,,,,\n\n" + CLEAN.replace("\n", "\n,,,,,\n"), "utf-8"),
-        (CLEAN.replace(",", " , ").replace("role", "Role").replace("spot", "SPOT").replace("start", "Start (s)"), "utf-8"),
+        (
+            CLEAN.replace(",", " , ").replace("role", "Role").replace("spot", "SPOT").replace("start", "Start (s)"),
+            "utf-8",
+        ),
         ('Label,notes,File,Role,End,Start\ngrüß,"a, b",d/a.npz,Enrol\nGrüß,,d/b.npz,spot,"2,25",1.5\n', "utf-8"),
     ],
 )
@@ -63,7 +66,9 @@ def test_spotting_is_scored_by_the_rules():
         ("a", "trigger", 11),  # ignored
     )
     tally = Tally()
-    tally.add_stream(truth, [SimpleNamespace(gesture=g, phase=p, start=t, end=t, time=t + 0.1) for g, p, t in said], 1800)
+    tally.add_stream(
+        truth, [SimpleNamespace(gesture=g, phase=p, start=t, end=t, time=t + 0.1) for g, p, t in said], 1800
+    )
     figures = tally.figures()["spot"]
     expected = {"recall": 1 / 3, "f1": 1 / 3, "false_per_hour": 4, "median_delay_s": 0.3, "levenshtein": 1 / 3}
     assert {key: figures[key] for key in expected} == pytest.approx(expected)
@@ -73,7 +78,12 @@ def test_spotting_is_scored_by_the_rules():
 
 def test_evaluate_reports_a_users_suite(tmp_path):
     performer = Performer(3).rest(1).perform("wave").fidget(2).perform("clap").rest(1)
-    for name, track in (("wave", shown("wave")), ("clap", shown("clap")), ("still", Performer().rest(2)), ("long", performer)):
+    for name, track in (
+        ("wave", shown("wave")),
+        ("clap", shown("clap")),
+        ("still", Performer().rest(2)),
+        ("long", performer),
+    ):
         saved(track, tmp_path / f"{name}.npz")
     wave, clap = (f"{cue.start:.2f},{cue.end:.2f}" for cue in performer.cues)
     suite = tmp_path / "suite.csv"
