@@ -37,9 +37,8 @@ def main():
     clips = [Clip(row.file) for row in rows if row.role == "rank"]
     print(f"enrolling, with {refused} clips refused: {time.perf_counter() - started:.1f} s")
     print(f"the first search, which learns the metric: {milliseconds(recognizer.rank, clips[:1]) / 1000:.1f} s")
-    print(
-        f"rank(clip, top={TOP}), features included: {milliseconds(lambda c: recognizer.rank(c, TOP), clips[1:200]):.2f} ms"
-    )
+    pruned_ms = milliseconds(lambda clip: recognizer.rank(clip, TOP), clips[1:200])
+    print(f"rank(clip, top={TOP}), features included: {pruned_ms:.2f} ms")
     print(f"rank(clip), every gesture: {milliseconds(recognizer.rank, clips[200:300]):.2f} ms")
 
     _, *views = sign_views(SignsOptions())

@@ -10,8 +10,9 @@ import numpy as np
 from benchmarks.setting import DATA, one_core
 from gestured import Clip, Recognizer
 from gestured.pipelines.arbiter import Arbiter
-from gestured.pipelines.engine import Engine, Stream
+from gestured.pipelines.engine import Engine
 from gestured.pipelines.options import Options
+from gestured.pipelines.stream import Stream
 
 
 def resident_mb():

@@ -13,7 +13,7 @@ from mediapipe.python.solutions import hands, holistic
 
 from benchmarks.setting import DATA, one_core
 from gestured.models.tracker import Tracker, finders
-from gestured.pipelines.palms import PARENTS
+from gestured.sensors.palms import PARENTS
 from gestured.sensors.source import open_recording
 
 VIDEOS = {

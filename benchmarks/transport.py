@@ -28,8 +28,8 @@ from gestured.daemon.worker import Worker
 from gestured.models.settings import Settings
 from gestured.pipelines.arbiter import Arbiter
 from gestured.pipelines.base import Candidate, Report
-from gestured.pipelines.engine import Stream
 from gestured.pipelines.options import Options
+from gestured.pipelines.stream import Stream
 from gestured.sensors.frames import Frame
 
 FRAMES, WARM_UP = 600, 30

@@ -29,6 +29,7 @@ class Config(Options, frozen=True, forbid_unknown_fields=True, kw_only=True):
 
     sensors: Annotated[tuple[SensorConfig, ...], msgspec.Meta(min_length=1)] = (SensorConfig("webcam"),)
     library: Text | None = None
+    models: Text | None = None
     events: Text | None = None
     control: Text | None = None
 
@@ -67,6 +68,8 @@ def load_config(path: Path | None) -> Config:
         msgspec.structs.replace(s, source=s.source if is_camera(s.source) else beside(s.source), depth=beside(s.depth))
         for s in config.sensors
     )
+    if models := beside(config.models):
+        os.environ.setdefault("GESTURED_MODELS", str(Path(models).absolute()))  # so it reaches the workers too
     return msgspec.structs.replace(config, sensors=sensors, library=beside(config.library))
 
 

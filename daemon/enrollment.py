@@ -3,11 +3,12 @@
 import asyncio
 import logging
 import secrets
-from collections.abc import Callable, Sequence
+from collections.abc import Awaitable, Callable, Sequence
+from functools import partial
 from typing import Any
 
 from gestured.daemon import messages
-from gestured.daemon.requests import Enroll
+from gestured.daemon.requests import Enroll, Search
 from gestured.daemon.sockets import Publisher
 from gestured.daemon.station import Station
 from gestured.daemon.tasks import first_of
@@ -20,6 +21,8 @@ from gestured.sensors.errors import GesturedError
 log = logging.getLogger(__name__)
 
 _NO_FRAMES_GRACE_S = 1.0
+_Get = Callable[[Callable[[str], None]], Awaitable[tuple[Demonstration, Station]]]
+_Use = Callable[[Demonstration, Station], Awaitable[dict[str, Any]]]
 
 
 class Busy(GesturedError):
@@ -44,13 +47,28 @@ class Enroller:
     async def enroll(self, request: Enroll) -> dict[str, Any]:
         checked_name(request.name)
         kind = await self._vocabulary.use(lambda library: library.kind_to_teach(request.name, request.kind))
-        if self.busy:
-            raise Busy("another enrolment is under way: wait for it, or cancel it")
-        job = secrets.token_hex(4)
-        self._cancelled = asyncio.Event()
-        self._job = asyncio.create_task(self._run(job, request, kind))
-        self._job.add_done_callback(lambda task: task.cancelled() or task.exception())  # it was published
-        return await asyncio.shield(self._job) if request.wait else {"job": job}
+
+        async def get(announce: Callable[[str], None]) -> tuple[Demonstration, Station]:
+            if request.track is None:
+                return await self._record(messages.Record(kind, request.timeout_s), announce)
+            return await self._examine(request.track, request.kind, kind)
+
+        async def store(shown: Demonstration, station: Station) -> dict[str, Any]:
+            gesture = await self._vocabulary.use(
+                lambda library: library.add(request.name, shown.kind, shown.example, request.changes)
+            )
+            log.info("enrolled %r, a %s", gesture.name, shown.kind)
+            return {"gesture": gesture.summary(), "warnings": await station.review(gesture)}
+
+        return await self._start(request.name, get, store, request.wait)
+
+    async def search(self, request: Search) -> dict[str, Any]:
+        """Takes a performance as a live enrolment does, but ranks it and stores nothing."""
+
+        async def rank(shown: Demonstration, station: Station) -> dict[str, Any]:
+            return {"matches": await station.ask(messages.Rank(shown.example.track, request.top))}
+
+        return await self._start(None, partial(self._record, messages.Record(None, request.timeout_s)), rank, True)
 
     async def cancel(self) -> bool:
         """Whether there was a job that could still be stopped."""
@@ -61,28 +79,26 @@ class Enroller:
         await asyncio.wait([job])
         return job.exception() is not None
 
-    async def _run(self, job: str, request: Enroll, kind: Kind | None) -> dict[str, Any]:
+    async def _start(self, name: str | None, get: _Get, use: _Use, wait: bool) -> dict[str, Any]:
+        if self.busy:
+            raise Busy("another enrolment or search is under way: wait for it, or cancel it")
+        job = secrets.token_hex(4)
+        self._cancelled = asyncio.Event()
+        self._job = asyncio.create_task(self._run(job, name, get, use))
+        self._job.add_done_callback(lambda task: task.cancelled() or task.exception())  # it was published
+        return await asyncio.shield(self._job) if wait else {"job": job}
+
+    async def _run(self, job: str, name: str | None, get: _Get, use: _Use) -> dict[str, Any]:
         def announce(state: str, **fields: Any) -> None:
-            self._publisher.notice("enrollment/", {"job": job, "name": request.name, "state": state, **fields})
+            self._publisher.notice("enrollment/", {"job": job, "name": name, "state": state, **fields})
 
         try:
-            if request.track is None:
-                self._set_live(True)
-                getting = self._record(messages.Record(kind, request.timeout_s), announce)
-            else:
-                getting = self._examine(request.track, request.kind, kind)
-            shown, station = await first_of(getting, self._until_cancelled())
-            gesture = await self._vocabulary.use(
-                lambda library: library.add(request.name, shown.kind, shown.example, request.changes)
-            )
-            warnings = await station.review(gesture)
+            result = await use(*await first_of(get(announce), self._until_cancelled()))
         except GesturedError as error:
             announce("cancelled" if error.code == "cancelled" else "failed", error=error.as_reply())
             raise
         finally:
             self._set_live(False)
-        log.info("enrolled %r, a %s", gesture.name, shown.kind)
-        result = {"gesture": gesture.summary(), "warnings": warnings}
         announce("done", **result)
         return {"job": job, **result}
 
@@ -102,6 +118,7 @@ class Enroller:
 
     async def _record(self, request: messages.Record, announce: Callable[[str], None]) -> tuple[Demonstration, Station]:
         """The first sensor to see a whole demonstration gives it."""
+        self._set_live(True)
         stations = [station for station in self._stations if not station.ended]
         refusals: list[GesturedError] = []
 

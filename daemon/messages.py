@@ -72,11 +72,19 @@ class Review:
 
 
 @dataclass(frozen=True)
+class Rank:
+    """Answered with the `top` matches for a track."""
+
+    track: Track
+    top: int
+
+
+@dataclass(frozen=True)
 class Finish:
     """There will be no more frames. Answered once all that was pending has been reported."""
 
 
-Request = SensorSetup | WorkerSetup | Play | Learn | Examine | Record | StopRecording | Review | Finish
+Request = SensorSetup | WorkerSetup | Play | Learn | Examine | Record | StopRecording | Review | Rank | Finish
 
 
 @dataclass(frozen=True)
@@ -90,8 +98,9 @@ class Answer:
 
 @dataclass(frozen=True)
 class Processed:
-    """From a worker, for every frame. `recording`: a live demonstration is under way."""
+    """From a worker, for every frame. `recording`: a demonstration is under way. `offered`: what the source has."""
 
     report: Report
     dropped: int
     recording: bool
+    offered: set[str]

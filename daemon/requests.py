@@ -28,8 +28,16 @@ class _WithSettings(_Request, frozen=True):
         return {field: value for field, value in values.items() if value not in (UNSET, None)}
 
 
+_Timeout = Annotated[float, msgspec.Meta(gt=0, le=3600)]
+
+
+class Search(_Request, frozen=True):
+    top: Annotated[int, msgspec.Meta(ge=1, le=100_000)] = 20
+    timeout_s: _Timeout = 15.0
+
+
 class Enroll(_WithSettings, frozen=True):
-    timeout_s: Annotated[float, msgspec.Meta(gt=0, le=3600)] = 15.0
+    timeout_s: _Timeout = 15.0
     wait: bool = True
     track: bytes | None = None
 
@@ -69,7 +77,7 @@ class Import(_Request, frozen=True):
 
 
 LibraryRequest = List | Remove | Rename | Set | Export | Import
-Request = LibraryRequest | Status | Enroll | Cancel
+Request = LibraryRequest | Status | Enroll | Search | Cancel
 _DECODER = msgspec.json.Decoder(Request)
 
 

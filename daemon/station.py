@@ -14,7 +14,7 @@ from gestured.daemon.ring import Ring
 from gestured.daemon.tasks import first_of
 from gestured.models.gestures import Gesture
 from gestured.pipelines.base import Report
-from gestured.pipelines.options import Options
+from gestured.pipelines.options import DEPTH_PIPELINES, Options
 from gestured.sensors.errors import GesturedError
 from gestured.sensors.source import Source
 
@@ -48,6 +48,7 @@ class Station:
         self._dropped = self._dropped_before = 0
         self.operator: int | None = None
         self.recording = False
+        self._offered: set[str] | None = None
         self._ended = asyncio.Event()
 
     @property
@@ -93,14 +94,21 @@ class Station:
             return "ok"
         return "degraded" if self._frames or self._errors else "starting"
 
-    def health(self, now: float) -> tuple[dict[str, Any], dict[str, Any]]:
-        """The sensor's, and its pipelines'."""
+    def health(self, now: float) -> tuple[dict[str, Any], dict[str, dict[str, Any]]]:
+        """The sensor's, and each pipeline's."""
         count, captured_t = self._ring.newest()
         processed_t = self._frames[-1][0] if self._frames else None
+        worker = {"age_ms": _ms(now - processed_t) if processed_t else None, "error": self._errors.get("worker")}
         return (
             {"age_ms": _ms(now - captured_t) if count else None, "frames": count, "error": self._errors.get("sensor")},
-            {"age_ms": _ms(now - processed_t) if processed_t else None, "error": self._errors.get("worker")},
+            {name: self._unusable(name) or worker for name in self._options.pipelines},
         )
+
+    def _unusable(self, pipeline: str) -> dict[str, Any] | None:
+        needed = {"depth"} if pipeline in DEPTH_PIPELINES else {"color", "landmarks"}
+        if self._offered is None or needed & self._offered:
+            return None
+        return {"age_ms": None, "error": f"it needs {' or '.join(sorted(needed))}, which {self.name} does not give"}
 
     def statistics(self, now: float) -> dict[str, Any]:
         recent = [t for t, _ in self._frames if now - t < 3]
@@ -167,7 +175,7 @@ class Station:
         self._frames.append((report.t, time.monotonic() - report.t))
         self._dropped = self._dropped_before + processed.dropped
         self.operator = report.people[0] if report.people else None
-        self.recording = processed.recording
+        self.recording, self._offered = processed.recording, processed.offered
 
 
 def _ms(seconds: float) -> float:

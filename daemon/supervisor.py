@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import math
 import signal
 import time
 from collections import Counter
@@ -56,7 +57,6 @@ class Supervisor:
         control: zmq.Socket[bytes],
         resources: ExitStack,
     ) -> None:
-        self._pipelines = config.pipelines
         self._places = {
             "events": events.getsockopt_string(zmq.LAST_ENDPOINT),
             "control": control.getsockopt_string(zmq.LAST_ENDPOINT),
@@ -122,14 +122,13 @@ class Supervisor:
         states = {station.state(now) for station in running}
         state = next((state for state in ("degraded", "starting") if state in states), "ok")
         operators = ({"sensor": s.name, "person": s.operator} for s in running if s.operator is not None)
-        sensors, pipelines = {}, {name: dict[str, Any]() for name in self._pipelines}
+        sensors, pipelines = {}, dict[str, Any]()
         for station in self._stations:
-            sensors[station.name], worker = station.health(now)
+            sensors[station.name], own = station.health(now)
             if with_statistics:
                 sensors[station.name] |= station.statistics(now)
-            for name, best in pipelines.items():
-                if best.get("age_ms") is None or (worker["age_ms"] or best["age_ms"]) < best["age_ms"]:
-                    pipelines[name] = worker
+            for name, health in own.items():
+                pipelines[name] = min(pipelines.get(name, health), health, key=lambda h: h["age_ms"] or math.inf)
         return {
             "state": "enrolling" if self._enroller.live else state,
             "operator": next(operators, None),
@@ -144,6 +143,8 @@ class Supervisor:
                 return self._publisher.stamp() | health | self._places | {"gestures": self._gesture_count}
             case requests.Enroll():
                 return await self._enroller.enroll(request)
+            case requests.Search():
+                return await self._enroller.search(request)
             case requests.Cancel():
                 return {"cancelled": await self._enroller.cancel()}
             case _:

@@ -1,18 +1,26 @@
 """A worker process: frames from a ring, through the tracker and the pipelines, to the supervisor."""
 
 import gc
+import os
 import select
+import sys
+import threading
+import traceback
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from multiprocessing.connection import Connection
 
 from gestured.daemon import messages
 from gestured.daemon.messages import Answer, Processed
 from gestured.daemon.ring import RingReader
 from gestured.models.gestures import Example, Gesture
+from gestured.models.observer import Needs, Observer
 from gestured.models.settings import EnrollmentError
 from gestured.pipelines.base import Demonstration
-from gestured.pipelines.engine import Engine, Stream
+from gestured.pipelines.engine import Engine
 from gestured.pipelines.recorder import Recorder
+from gestured.pipelines.stream import Stream
+from gestured.sensors.errors import GesturedError
 from gestured.sensors.frames import Frame
 
 
@@ -21,14 +29,13 @@ class Worker:
         self._channel = channel
         self._engine = Engine(setup.options)
         self._stream = Stream(self._engine)
-        self._observe: Callable[[Frame], Frame] = lambda frame: frame
-        if setup.needs_tracker:
-            from gestured.models.tracker import Tracker  # slow to load, and landmark tracks do without
-
-            self._observe = Tracker().observe
+        self._observer = Observer(setup.options.needs if setup.needs_tracker else Needs(people=False, shots=False))
+        self._offered: set[str] = set()
         self._examples: dict[str, Example] = {}
         self._recording: tuple[int, Recorder] | None = None
         self._ring = RingReader(setup.ring, setup.reader)
+        self._aside, self._sending = ThreadPoolExecutor(1), threading.Lock()
+        sys.setswitchinterval(0.0002)  # a frame lets go of the interpreter often, and must get it back soon
         gc.freeze()  # a full collection over the compiler's objects would cost a frame or two
 
     def serve(self) -> None:
@@ -43,9 +50,10 @@ class Worker:
         with self._ring.borrow() as captured:
             if captured is None:
                 return
-            frame = self._observe(captured)
+            frame = self._observer.observe(captured)
+            self._offered |= _offered(captured)
             recording = self._recording is not None and self._recording[1].state == "recording"
-            self._channel.send(Processed(self._stream.step(frame), self._ring.dropped, recording))
+            self._send(Processed(self._stream.step(frame), self._ring.dropped, recording, self._offered))
             self._advance_recording(lambda recorder: recorder.step(frame))
 
     def _advance_recording(self, advance: Callable[[Recorder], Demonstration | None]) -> None:
@@ -58,30 +66,41 @@ class Worker:
             answer = Answer(number, error=refusal)
         if answer.result or answer.error:
             self._recording = None
-            self._channel.send(answer)
+            self._send(answer)
 
     def _handle(self, number: int, request: messages.Request) -> None:
-        answer = Answer(number)
         match request:
-            case messages.Learn():
-                self._learn(request)
-            case messages.Examine(track, kind, usual):
-                try:
-                    answer = Answer(number, self._engine.examine(track, kind, usual))
-                except EnrollmentError as refusal:
-                    answer = Answer(number, error=refusal)
-            case messages.Review(gesture):
-                answer = Answer(number, self._engine.warnings(gesture))
             case messages.Record(kind, timeout_s):
                 self._recording = number, Recorder(self._engine, kind, timeout_s)
-                return
             case messages.StopRecording():
                 self._recording = None
             case messages.Finish():
                 self._process_frame()
-                self._channel.send(Processed(self._stream.finish(), self._ring.dropped, False))
+                self._send(Processed(self._stream.finish(), self._ring.dropped, False, self._offered))
                 self._advance_recording(Recorder.finish)
-        self._channel.send(answer)
+                self._aside.submit(self._send, Answer(number))
+            case _:
+                self._aside.submit(self._study, number, request)
+
+    def _study(self, number: int, request: messages.Request) -> None:
+        """What may take long, beside the frames and in the order in which it was asked."""
+        try:
+            result: object = None
+            match request:
+                case messages.Learn():
+                    self._learn(request)
+                case messages.Examine(track, kind, usual):
+                    result = self._engine.examine(track, kind, usual)
+                case messages.Review(gesture):
+                    result = self._engine.warnings(gesture)
+                case messages.Rank(track, top):
+                    result = self._engine.rank(track, top)
+            self._send(Answer(number, result))
+        except GesturedError as refusal:
+            self._send(Answer(number, error=refusal))
+        except Exception:  # as it would in the main thread, where the supervisor notices
+            traceback.print_exc()
+            os._exit(1)
 
     def _learn(self, request: messages.Learn) -> None:
         known = self._examples | {example.id: example for example in request.examples}
@@ -90,5 +109,17 @@ class Worker:
         ]
         self._examples = {example.id: example for gesture in gestures for example in gesture.examples}
         self._engine.learn(gestures)
-        for pipeline in self._engine.pipelines:
-            pipeline.watch()  # builds its templates now, so that "live" is true when we answer
+        self._engine.prepare()
+
+    def _send(self, message: Answer | Processed) -> None:
+        with self._sending:
+            self._channel.send(message)
+
+
+def _offered(frame: Frame) -> set[str]:
+    kinds = {
+        "color": frame.color is not None,
+        "depth": frame.depth is not None or frame.shot is not None,
+        "landmarks": frame.people is not None,
+    }
+    return {kind for kind, present in kinds.items() if present}

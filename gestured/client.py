@@ -99,7 +99,7 @@ class Control:
     def request(self, op: str, /, **fields: Any) -> dict[str, Any]:
         """The reply to any request of docs/protocol.md. Raises `ClientError` if it is a refusal, or none comes."""
         patience_s = self.timeout_s
-        if op == "enroll" and fields.get("wait", True):
+        if op in ("enroll", "search") and fields.get("wait", True):
             patience_s += fields.get("timeout_s", 15) + _LONGEST_TAKE_S
         with _connected(zmq.REQ, self.endpoint) as sock:
             sock.send_json({"op": op, **fields})

@@ -2,21 +2,24 @@
 
 import math
 from collections.abc import Iterator
-from functools import cached_property
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 
-from gestured.models.settings import check_clip_length
+from gestured.models.observer import Needs, Observer
+from gestured.models.settings import MAX_CLIP_S, check_clip_length
 from gestured.sensors.errors import SourceError
 from gestured.sensors.frames import Frame
 from gestured.sensors.source import open_recording
 from gestured.sensors.track import Track
 
+_EVERYTHING = Needs()
+
 
 class Clip:
     """A video or a landmark track, from `start` to `end` in the file's seconds. Raises `SourceError`.
 
-    It keeps its landmarks once they are computed, so it is cheap to use again, in any recogniser.
+    It keeps what was computed from it, unless it is longer than two minutes, so it is cheap to use again.
     """
 
     def __init__(
@@ -28,7 +31,8 @@ class Clip:
     ) -> None:
         self.path, self.start, self.end = Path(path), start, end
         self._recording = open_recording(self.path, None if depth is None else Path(depth))
-        self._tracked: list[Frame] | None = None
+        self._observed: dict[Needs, list[Frame]] = {}
+        self._tracks: dict[Needs, Track] = {}
         file_start, file_end = self._recording.span
         if not (start if start is not None else -math.inf) < (end if end is not None else math.inf):
             raise SourceError(f"{self.path}: the start ({start}) must come before the end ({end})")
@@ -41,25 +45,30 @@ class Clip:
     def __repr__(self) -> str:
         return f"Clip({str(self.path)!r}, start={self.start}, end={self.end})"
 
-    def frames(self) -> Iterator[Frame]:
-        """Each frame's time and people, as the daemon's tracker gives them."""
+    def frames(self, needs: Needs = _EVERYTHING) -> Iterator[Frame]:
+        """Each frame's time, people and shot, as the daemon sees them."""
         if isinstance(self._recording, Track):
             yield from self._recording.frames(self.start, self.end)
-        elif self._tracked is not None:
-            yield from self._tracked
+        elif needs in self._observed:
+            yield from self._observed[needs]
         else:
-            from gestured.models.tracker import Tracker  # slow to load, and landmark tracks do without
+            observer, observed = Observer(needs), []
+            for frame in map(observer.observe, self._recording.frames(self.start, self.end)):
+                if self.duration <= MAX_CLIP_S:  # a long recording must not fill the memory
+                    observed.append(frame)
+                yield frame
+            if observed:
+                self._observed[needs] = observed
 
-            tracker, tracked = Tracker(), []
-            for frame in self._recording.frames(self.start, self.end):
-                tracked.append(Frame(frame.t, people=tracker.observe(frame).people))
-                yield tracked[-1]
-            self._tracked = tracked
-
-    @cached_property
-    def track(self) -> Track:
-        """The operator's landmarks, for a clip that holds one gesture."""
+    def seen(self, needs: Needs = _EVERYTHING) -> Track:
+        """The operator, for a clip that holds one gesture."""
         check_clip_length(self.duration)
-        if isinstance(self._recording, Track):
-            return self._recording.between(self.start, self.end)
-        return Track.of([(frame.t, frame.people[0]) for frame in self.frames() if frame.people])
+        if needs not in self._tracks:
+            whole = self._recording
+            track = whole.between(self.start, self.end) if isinstance(whole, Track) else Track.of([*self.frames(needs)])
+            self._tracks[needs] = track if needs.shots else replace(track, film=None)
+        return self._tracks[needs]
+
+    @property
+    def track(self) -> Track:
+        return self.seen()

@@ -13,8 +13,9 @@ from gestured.models.library import Library
 from gestured.models.settings import Kind
 from gestured.models.stored import StoredLibrary
 from gestured.pipelines.arbiter import Arbiter, Event
-from gestured.pipelines.engine import Engine, Match, Stream
+from gestured.pipelines.engine import Engine, Match
 from gestured.pipelines.options import Options
+from gestured.pipelines.stream import Stream
 
 
 @dataclass
@@ -48,7 +49,7 @@ class Recognizer:
         """Teach a gesture, or add an example to a known one. `EnrollmentError` says why a take is unusable."""
         self.library.refresh()
         usual = self.library.kind_to_teach(name, kind)
-        shown = self._engine.examine(clip.track, kind, usual)
+        shown = self._engine.examine(clip.seen(self._engine.options.needs), kind, usual)
         gesture = self.library.add(name, shown.kind, shown.example, settings)
         return Enrollment(gesture, lambda gesture: self._taught().warnings(gesture))
 
@@ -56,7 +57,7 @@ class Recognizer:
         """Every gesture or the `top` ones, best first, for a clip that holds one. Empty where nothing can be seen."""
         if top is not None and top < 1:
             raise ValueError(f"top must be at least 1, not {top}")
-        return self._taught().rank(clip.track, top)
+        return self._taught().rank(clip.seen(self._engine.options.needs), top)
 
     def spot(self, clip: Clip) -> list[Event]:
         """The events that the daemon would give, in the seconds of the clip's file."""
@@ -67,7 +68,7 @@ class Recognizer:
         stream, arbiter = Stream(self._taught()), Arbiter()
         arbiter.learn({name: gesture.settings for name, gesture in self.library.gestures.items()})
         sensor = clip.path.stem
-        for frame in clip.frames():
+        for frame in clip.frames(self._engine.options.needs):
             yield from arbiter.step(stream.step(replace(frame, sensor=sensor)))
         yield from arbiter.step(stream.finish())
         yield from arbiter.end_holds("shutdown")

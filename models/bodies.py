@@ -62,7 +62,8 @@ class BodyFinder:
                 yield from filter(None, [self.read(picture, rough.region)])
 
     def _face_logit(self, picture: Picture, body: Body) -> float:
-        head = Region(*body.points[HEAD, :2].tolist(), _HEAD_CROP_M / body.metres_per_pixel, body.region.angle)
+        x, y = body.points[HEAD, :2].tolist()
+        head = Region(x, y, _HEAD_CROP_M / body.metres_per_pixel, body.region.angle)
         return float(self._faces.run(picture, head)[0].max())
 
     def read(self, picture: Picture, region: Region) -> Body | None:

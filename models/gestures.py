@@ -10,7 +10,7 @@ import msgspec
 from gestured.models.settings import Settings, check_clip_length
 from gestured.sensors.track import Track, read_track
 
-_MAX_EXAMPLE_BYTES = 16 << 20  # unpacked: two minutes at 120 fps
+_MAX_EXAMPLE_BYTES = 80 << 20  # unpacked: two minutes of shots, and of landmarks at 120 fps
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,7 +30,7 @@ class Example:
     def id(self) -> str:
         """The same for the same content."""
         digest = hashlib.blake2b(digest_size=16)
-        for array in (self.track.t, self.track.body, self.track.hands):
+        for array in self.track.arrays:
             digest.update(b"-" if array is None else array.tobytes())
         return digest.hexdigest()
 

@@ -16,6 +16,7 @@ _DEPTH_UNIT = 0.4  # of the network's z, in pixels
 _WRIST_CROP_M = 0.42
 _MIN_CROP_PIXELS = 24
 _MIN_PRESENCE, _SURE_PRESENCE = 0.12, 0.5
+_DOUBTFUL_LOGIT = -3.7
 
 
 @dataclass(frozen=True)
@@ -41,15 +42,18 @@ class HandFinder:
         self._cropper = Network("hand_recrop.tflite", (0,))
         self._landmarks = Network("hand_landmark_lite.tflite", (0, 1))
 
-    def search(self, picture: Picture, within: Region) -> list[Region]:
+    def search(self, picture: Picture, within: Region, doubtful: bool) -> list[Region]:
+        """The likeliest first. The `doubtful` ones include palms that are half out of the picture."""
         regions = []
-        for _, (centre, corner, wrist, _, middle, *_) in self._detector.find(picture, within):
+        for _, (centre, corner, wrist, _, middle, *_) in self._detector.find(
+            picture, within, _DOUBTFUL_LOGIT if doubtful else 0
+        ):
             size, up = float(np.abs(corner - centre).max()), _unit(middle - wrist)
             regions.append(Region.facing(centre + 0.5 * size * up, up, 2.6 * size))
         return regions
 
     def at_wrist(self, picture: Picture, body: Body, side: int) -> Region | None:
-        """Where a body's hand should be. A crop at full resolution shows hands that a whole picture is too coarse for."""
+        """Where a body's hand should be. A crop at full resolution shows hands too small for a whole picture."""
         elbow, wrist, knuckles = body.points[[side + ELBOW, side + WRIST, side + HAND], :2]
         size = _WRIST_CROP_M / body.metres_per_pixel
         inside = (knuckles > 0).all() and (knuckles < picture.shape[1::-1]).all()

@@ -1,12 +1,10 @@
 """MediaPipe's networks, run on LiteRT. The only module that knows where they come from."""
 
-import math
 import os
 import struct
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -57,10 +55,10 @@ class Detector:
             grids.append(np.repeat(np.stack(np.meshgrid(cells, cells), axis=-1).reshape(-1, 2), count, axis=0))
         self._anchors = np.concatenate(grids).astype(np.float32)
 
-    def find(self, picture: Picture, region: Region) -> list[tuple[float, Floats]]:
+    def find(self, picture: Picture, region: Region, min_logit: float = 0) -> list[tuple[float, Floats]]:
         """Each object's logit, with its box (centre, and centre plus size) and keypoints as (2 + K, 2) pixels."""
         raw, logits = self._network.run(picture, region)
-        likely = np.flatnonzero(logits[:, 0] > 0)
+        likely = np.flatnonzero(logits[:, 0] > min_logit)
         likely = likely[np.argsort(-logits[likely, 0])]
         # Rows of (centre, size, keypoints…).
         boxes = raw[likely].reshape(len(likely), raw.shape[1] // 2, 2) / self._network.size

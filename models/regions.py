@@ -83,7 +83,7 @@ class Snapshot:
         if picture.shape != self._shape:
             return np.ones((_CELLS, _CELLS), bool)
         difference = self._sample(picture) - self._cells
-        return np.abs(difference - difference.mean()) > _CHANGED_LEVELS  # a change of exposure is none
+        return np.asarray(np.abs(difference - difference.mean()) > _CHANGED_LEVELS)  # a change of exposure is none
 
     def _sample(self, picture: Picture) -> Floats:
         """The green of sixteen pixels in each cell, which is as good as all of them and much cheaper."""

@@ -35,6 +35,12 @@ class EnrollmentError(GesturedError):
         return cls("nobody was seen: face the camera, with head, shoulders and arms in view", "nobody_seen")
 
     @classmethod
+    def too_long(cls) -> "EnrollmentError":
+        return cls(
+            f"the movement is longer than {MAX_TAKE_S:.0f} s: show the gesture once, then keep still", "too_long"
+        )
+
+    @classmethod
     def no_gesture(cls, asked: Kind | None) -> "EnrollmentError":
         if asked == "pose":
             return cls("no distinct pose was seen: hold one still that is unlike plain standing or sitting")

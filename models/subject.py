@@ -88,7 +88,7 @@ class Subject:
             hand = finder.read(picture, region) if region else None
             if hand and self.side_for(hand) is not None:
                 self.hands[slot] = Follower(finder.read, hand, t, picture)
-            self._misses[slot] = t, Snapshot(picture, region) if region and not hand else None
+            self._misses[slot] = t, Snapshot(picture, region) if region else None
 
     def person(self, t: float, lifter: Lifter) -> Person:
         found = [hand.found for hand in self.hands if hand]

@@ -25,6 +25,7 @@ _HAND_INTERVAL_S = 0.025
 _BYSTANDER_INTERVAL_S = 0.19
 _MEMORY_S = 2.0  # someone found again this soon, in the same place, keeps their id
 _SAME_BODY_M, _SAME_HAND_SIDES = 0.2, 0.12
+_BESIDE_PRESENCE = 0.75
 _IDLE_SEARCH_S = 5.0  # on a still scene, in case someone was overlooked
 
 
@@ -58,7 +59,8 @@ class _Lookout:
             low, high = changes.min(axis=0), changes.max(axis=0)
             side = max(1.5 * float((high - low).max()), 0.55 * whole.side)
             self._zoom = not self._zoom and side < 0.8 * whole.side
-            region = Region(*((low + high) / 2).tolist(), side) if self._zoom else whole
+            x, y = ((low + high) / 2).tolist()
+            region = Region(x, y, side) if self._zoom else whole
         self._t, self._snapshot = t, Snapshot(picture, whole)
         return region
 
@@ -73,6 +75,7 @@ class Tracker:
         self._bodies, self._hands = finders()
         self._subjects: list[Subject] = []
         self._ids = itertools.count(1)
+        self._sides = itertools.cycle((0, 1, -1))  # a second hand is sought everywhere, then closely on either side
         self._body_lookout, self._hand_lookout = _Lookout(), _Lookout()
 
     def observe(self, frame: Frame) -> Frame:
@@ -157,12 +160,19 @@ class Tracker:
         # A second hand is often right beside the first, so only a body explains a change.
         explained = [replace(body.region, side=0.8 * body.region.side) for body in bodies]
         within = len(known) < 2 and self._hand_lookout.due(t, picture, interval_s, explained)
-        for region in self._hands.search(picture, within)[:2] if within else ():
-            if all(region.distance(other) > 1.3 * _SAME_HAND_SIDES for other in known):
-                rough = self._hands.read(picture, region)
-                if rough and (hand := self._hands.read(picture, rough.region)) and hand.is_sure:
-                    self._adopt(Follower(self._hands.read, hand, t, picture), t)
-                    known.append(hand.region)
+        if not within:
+            return
+        beside = next(self._sides) if known and not bodies else 0
+        if beside:
+            x = np.clip(known[0].x + beside * 0.6 * known[0].side, 0, picture.shape[1])
+            within = Region(float(x), known[0].y, 1.1 * known[0].side)
+        regions = self._hands.search(picture, within, doubtful=bool(beside))
+        apart = (2.2 if beside else 1.3) * _SAME_HAND_SIDES
+        for region in [r for r in regions if all(r.distance(other) > apart for other in known)][: 2 - len(known)]:
+            rough = self._hands.read(picture, region)
+            hand = rough and self._hands.read(picture, rough.region)
+            if hand and hand.presence > (_BESIDE_PRESENCE if beside else 0) and hand.is_sure:
+                self._adopt(Follower(self._hands.read, hand, t, picture), t)
 
     def _adopt(self, hand: Follower[Hand], t: float) -> None:
         """A hand belongs to the body at whose wrist it is. Those without a body are all one person's."""

@@ -101,7 +101,8 @@ class Arbiter:
                 opinion = opinions.setdefault(
                     (candidate.gesture, candidate.person), _Opinion(candidate, report.sensor, [])
                 )
-                opinion.pipelines.append(candidate.pipeline)
+                if candidate.pipeline not in opinion.pipelines:
+                    opinion.pipelines.append(candidate.pipeline)
         events = self._keep_holds(report, opinions)
         for opinion in opinions.values():
             name = opinion.best.gesture

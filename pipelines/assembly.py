@@ -1,24 +1,38 @@
 """What each pipeline is made of: senses that spot, and views that rank."""
 
+from dataclasses import replace
+
+from gestured.pipelines.bags import PHASES, Method
 from gestured.pipelines.base import Pipeline
 from gestured.pipelines.fingers import HandSense
+from gestured.pipelines.hands import hand_views
 from gestured.pipelines.index import View
 from gestured.pipelines.landmarks import LandmarkPipeline
-from gestured.pipelines.options import PIPELINES, Options
+from gestured.pipelines.options import DEPTH_PIPELINES, PIPELINES, Options
+from gestured.pipelines.ranking import Viewpoint
+from gestured.pipelines.rgbd import DepthPipeline
 from gestured.pipelines.sense import Sense
 from gestured.pipelines.signs import sign_views
-from gestured.pipelines.skeleton import BodySense, skeleton_views
+from gestured.pipelines.skeleton import BODY_MANNER, BodySense, skeleton_views
 
 
-def assemble(options: Options) -> tuple[list[Pipeline], list[View]]:
+def assemble(options: Options) -> tuple[list[Pipeline], list[Viewpoint]]:
     """Pipelines that share a kind of sense share its work: the first of them does it."""
     parts: dict[str, tuple[list[Sense], list[View]]] = {
         "skeleton": ([BodySense(options.skeleton.joints == "arms")], skeleton_views(options.skeleton)),
-        "signs": ([BodySense(arms_only=True, min_movement=0.06), HandSense()], sign_views(options.signs)),
+        "hands": ([HandSense()], hand_views(options.hands)),
+        "signs": ([BodySense(True, replace(BODY_MANNER, min_movement=0.06)), HandSense()], sign_views(options.signs)),
     }
-    spotters: dict[type, Pipeline] = {}
-    views = []
+    with_forests = "voting" in options.pipelines
+    spotters: dict[object, Pipeline] = {}
+    views: list[Viewpoint] = []
     for name in (name for name in PIPELINES if name in options.pipelines):
+        if name in DEPTH_PIPELINES:
+            method = Method(name == "voting", with_forests)
+            spotters[name] = DepthPipeline(name, method, alone=not options.needs.people)
+            ranking = replace(method, phases=PHASES if options.alstf.order else 1, place=options.alstf.place)
+            views.append(method if method.voting else ranking)
+            continue
         senses, own_views = parts[name]
         views += own_views
         for sense in senses:

@@ -2,15 +2,24 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from enum import IntEnum
 from typing import Literal, Protocol
 
 from gestured.models.gestures import Example, Gesture
 from gestured.models.settings import Kind
+from gestured.pipelines.moments import Moment
 from gestured.sensors.frames import Person
 from gestured.sensors.track import Track
 
 Side = Literal["left", "right", "both"]
 Position = tuple[float, float, float]
+NOBODY = Person(0)
+
+
+class Sight(IntEnum):
+    NOTHING = 0
+    SOMETHING = 1
+    THE_GESTURE = 2
 
 
 @dataclass(frozen=True)
@@ -49,17 +58,27 @@ class Demonstration:
 
 @dataclass(frozen=True)
 class Take:
-    """Where in a track the demonstration lies, in seconds."""
+    """Where in a track the demonstration lies, in seconds. Unless it is `telling`, another pipeline may see more."""
 
     kind: Kind
     start: float
     end: float
+    telling: bool = True
+
+
+@dataclass(frozen=True)
+class Sighting:
+    """What one frame shows of the operator. `moment` is None in a frame without a shot."""
+
+    t: float
+    person: Person = NOBODY
+    moment: Moment | None = None
 
 
 class Watcher(Protocol):
-    """One pipeline's state for one person."""
+    """One pipeline's state for one person, or for one stream of shots."""
 
-    def step(self, t: float, person: Person) -> list[Candidate]: ...
+    def step(self, view: Sighting) -> list[Candidate]: ...
 
     def finish(self) -> list[Candidate]:
         """The motions that were waiting for more frames, now that there will be none."""
@@ -71,14 +90,18 @@ class Pipeline(Protocol):
     @property
     def name(self) -> str: ...
 
+    @property
+    def needs_depth(self) -> bool:
+        """Whether it looks at shots, and not at landmarks."""
+
     def examine(self, track: Track, kind: Kind | None) -> Take:
         """Find the demonstration, or raise `EnrollmentError`."""
 
     def completed(self, track: Track, kind: Kind | None) -> Take | Literal["waiting", "recording"]:
         """The same for a track that is still growing: the first demonstration, once it is over."""
 
-    def sees(self, example: Example, kind: Kind) -> bool:
-        """Whether it could spot the gesture by this example."""
+    def sees(self, example: Example, kind: Kind) -> Sight:
+        """How well it could spot the gesture by this example."""
 
     def learn(self, gestures: Sequence[Gesture]) -> None:
         """Spot exactly these from now on. Watchers carry on."""

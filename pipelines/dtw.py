@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from gestured.pipelines.kernel import kernel
+from gestured.models.kernel import kernel
 from gestured.sensors.frames import Floats, Indices
 
 SKETCH_VALUES, LANES = 24, 64
@@ -133,26 +133,33 @@ def new_paths(frames: int) -> Floats:
     return paths
 
 
-@kernel("f4[::1](f4[:, ::1], f4[:, ::1], i8[::1], f4[:, ::1], f4[::1], f4)")
-def advance(paths: Floats, frames: Floats, bounds: Indices, weights: Floats, tick: Floats, penalty: float) -> Floats:
-    """Extend subsequence DTW by one tick, for all templates. Returns the mean cost of each one's complete path.
-
-    Template k is frames[bounds[k]:bounds[k+1]], already multiplied by weights[k]. A path may start at any tick.
-    With each tick it stays on its frame or moves on by up to _MAX_STEP, paying for every frame that it passes and
-    `penalty` for each step off the diagonal. Each frame keeps the path with the lowest mean: TOTAL / WEIGHT. AGE is
-    its length in ticks, and RECENT what its last few ticks cost.
-    """
-    complete = np.empty(len(weights), np.float32)
+@kernel("f4[::1](f4[:, ::1], i8[::1], f4[:, ::1], f4[::1])")
+def frame_costs(frames: Floats, bounds: Indices, weights: Floats, tick: Floats) -> Floats:
+    """Each frame's distance from the tick. Template k is frames[bounds[k]:bounds[k+1]], multiplied by weights[k]."""
     costs, seen = np.empty(len(frames), np.float32), np.empty(len(tick), np.float32)
     for k in range(len(weights)):
-        first, end = bounds[k], bounds[k + 1]
         for v in range(len(tick)):
             seen[v] = tick[v] * weights[k, v]
-        for i in range(first, end):
+        for i in range(bounds[k], bounds[k + 1]):
             squares = np.float32(0)
             for v in range(len(tick)):
                 squares += (frames[i, v] - seen[v]) ** 2
             costs[i] = np.sqrt(squares)
+    return costs
+
+
+@kernel("f4[::1](f4[:, ::1], f4[::1], i8[::1], f4)")
+def advance(paths: Floats, costs: Floats, bounds: Indices, penalty: float) -> Floats:
+    """Extend subsequence DTW by one tick, for all templates. Returns the mean cost of each one's complete path.
+
+    Template k's frames cost costs[bounds[k]:bounds[k+1]] in this tick. A path may start at any tick.
+    With each tick it stays on its frame or moves on by up to _MAX_STEP, paying for every frame that it passes and
+    `penalty` for each step off the diagonal. Each frame keeps the path with the lowest mean: TOTAL / WEIGHT. AGE is
+    its length in ticks, and RECENT what its last few ticks cost.
+    """
+    complete = np.empty(len(bounds) - 1, np.float32)
+    for k in range(len(complete)):
+        first, end = bounds[k], bounds[k + 1]
         for i in range(end - 1, first - 1, -1):
             total, weight = paths[TOTAL, i] + costs[i] + penalty, paths[WEIGHT, i] + 1
             age, recent = paths[AGE, i], paths[RECENT, i]
@@ -172,3 +179,25 @@ def advance(paths: Floats, frames: Floats, bounds: Indices, weights: Floats, tic
             paths[AGE, i], paths[RECENT, i] = age + 1, 0.6 * recent + 0.4 * costs[i]
         complete[k] = paths[TOTAL, end - 1] / paths[WEIGHT, end - 1]
     return complete
+
+
+@kernel("f4[::1](f4[:, :, ::1], i8[::1], f4)")
+def best_likenesses(matrices: Floats, chosen: Indices, penalty: float) -> Floats:
+    """The mean likeness along the best path through each chosen matrix, from corner to corner.
+
+        D[i, j] = likeness[i, j] + max(D[i-1, j-1], D[i-1, j] - penalty, D[i-1, j-2] - penalty)
+
+    matrices: (query moments, templates, template moments). A path takes exactly one cell from each query moment, so the
+    mean of their maxima is an upper bound: UB_Pro.
+    """
+    rows, _, columns = matrices.shape
+    result, totals = np.empty(len(chosen), np.float32), np.empty(columns + 2, np.float32)
+    for at, k in enumerate(chosen):
+        totals[:] = -np.inf
+        totals[1] = 0
+        for i in range(rows):
+            for j in range(columns + 1, 1, -1):
+                totals[j] = matrices[i, k, j - 2] + max(totals[j - 1], max(totals[j], totals[j - 2]) - penalty)
+            totals[1] = -np.inf
+        result[at] = max(totals[-1], totals[-2] - penalty) / rows
+    return result

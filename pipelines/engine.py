@@ -3,23 +3,20 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from itertools import compress
-from operator import not_
 from typing import Literal
 
 from gestured.models.gestures import Example, Gesture
 from gestured.models.settings import EnrollmentError, Kind
 from gestured.pipelines.assembly import assemble
-from gestured.pipelines.base import Candidate, Demonstration, Pipeline, Report, Take, Watcher
+from gestured.pipelines.base import Demonstration, Pipeline, Sight, Take
 from gestured.pipelines.derived import derived
 from gestured.pipelines.options import Options
-from gestured.pipelines.postures import MAX_GAP_S
 from gestured.pipelines.ranking import Ranker
-from gestured.sensors.frames import Frame
+from gestured.sensors.frames import Person
 from gestured.sensors.track import Track
 
+TURNED_AWAY = 2.0  # radians: well past side-on, which a throw or a kick may reach
 _MARGIN_S = 0.5  # kept around a demonstration, so that a later method can trim it otherwise
-_ABSENCE_S = 0.4  # someone who leaves gives no more frames for their last motion to wait for
 
 
 @dataclass(frozen=True)
@@ -32,102 +29,90 @@ class Match:
 
 class Engine:
     def __init__(self, options: Options) -> None:
-        self._options = options
-        self._pipelines, self._views = assemble(options)
-        self._gestures: Sequence[Gesture] = ()
-        self._shared_out = True
+        self.options = options
+        self.sees_backs = False  # some gesture was taught with the back to the camera
+        self.tracked: set[str] = set()  # the gestures that landmarks show
+        self.pipelines, self._views = assemble(options)
+        self._unprepared: Sequence[Gesture] | None = None
         self.ranker = Ranker(self._views, ())
 
     def learn(self, gestures: Sequence[Gesture]) -> None:
         """The work is put off until it is needed: a dictionary that is only searched is never prepared for spotting."""
-        self._gestures, self._shared_out = gestures, False
-        self.ranker = Ranker(self._views, gestures)
+        self._unprepared, self.ranker = gestures, Ranker(self._views, gestures)
 
-    @property
-    def pipelines(self) -> list[Pipeline]:
-        """Each example is spotted by the first pipeline that sees a gesture in it."""
-        if not self._shared_out:
-            left = self._gestures
-            for pipeline in self._pipelines:
-                seen = [[pipeline.sees(example, g.settings.kind) for example in g.examples] for g in left]
-                pipeline.learn(
-                    [replace(g, examples=tuple(compress(g.examples, s))) for g, s in zip(left, seen, strict=True)]
-                )
-                left = [
-                    replace(g, examples=tuple(compress(g.examples, map(not_, s))))
-                    for g, s in zip(left, seen, strict=True)
-                ]
-            self._shared_out = True
-        return self._pipelines
+    def prepare(self) -> "Engine":
+        """For spotting. Streams may go on in another thread meanwhile.
+
+        Each example goes to the pipeline that sees most of the gesture in it. The depth pipelines also stand by for
+        those of the whole body, in case that is hidden.
+        """
+        if (gestures := self._unprepared) is not None:
+            owners = {e: self._owner(e, g.settings.kind) for g in gestures for e in g.examples}
+            for pipeline in self.pipelines:
+                shares = {p for p in self.pipelines if p is pipeline or (pipeline.needs_depth and p.name != "hands")}
+                own = (tuple(e for e in g.examples if owners[e] in shares) for g in gestures)
+                pipeline.learn([replace(g, examples=examples) for g, examples in zip(gestures, own, strict=True)])
+            by_landmarks = {p for p in self.pipelines if not p.needs_depth}
+            self.tracked = {g.name for g in gestures if all(owners[e] in by_landmarks for e in g.examples)}
+            self.sees_backs = any(_from_behind(example.track) for example in owners)
+            self._unprepared = None
+        return self
+
+    def _owner(self, example: Example, kind: Kind) -> Pipeline | None:
+        owner, best = None, Sight.NOTHING
+        for pipeline in self.pipelines:
+            if best < Sight.THE_GESTURE and (sight := pipeline.sees(example, kind)) > best:
+                owner, best = pipeline, sight
+        return owner
 
     def examine(self, track: Track, kind: Kind | None, usual: Kind | None = None) -> Demonstration:
         """Trim a take of the `kind` that is asked for. Without one, a known gesture's `usual` kind is tried first."""
         if kind is None and usual:
             with suppress(EnrollmentError):
                 return self.examine(track, usual)
-        return derived(track, (self._options, kind), lambda: self._examined(track, kind))
+        return derived(track, (self.options, kind), lambda: self._examined(track, kind))
 
     def _examined(self, track: Track, kind: Kind | None) -> Demonstration:
         """If no pipeline can use the take, the one that saw most says why."""
-        refusals = []
-        for pipeline in self._pipelines:
+        takes, refusals = [], []
+        for pipeline in self.pipelines:
             try:
-                return _cut(track, pipeline.examine(track, kind))
+                takes.append(pipeline.examine(track, kind))
             except EnrollmentError as refusal:
-                if refusal.code == "too_long":
+                if refusal.code == "too_long" and not takes:
                     raise
                 refusals.append(refusal)
-        raise min(refusals, key=lambda refusal: refusal.code == "nobody_seen")
+            if takes and takes[-1].telling:
+                return _cut(track, takes[-1])
+        if not takes:
+            raise min(refusals, key=lambda refusal: refusal.code == "nobody_seen")
+        return _cut(track, takes[0])
 
     def completed(self, track: Track, kind: Kind | None) -> Demonstration | Literal["waiting", "recording"]:
         """The first demonstration in a track that is still growing, once it is over."""
-        for pipeline in self._pipelines:
+        takes = []
+        for pipeline in self.pipelines:
             take = pipeline.completed(track, kind)
-            if take != "waiting":
-                return take if isinstance(take, str) else _cut(track, take)
-        return "waiting"
+            if take == "recording":
+                return take
+            if isinstance(take, Take):
+                if take.telling:
+                    return _cut(track, take)
+                takes.append(take)
+        return _cut(track, takes[0]) if takes else "waiting"
 
     def warnings(self, gesture: Gesture) -> list[str]:
         kind = gesture.settings.kind
-        for pipeline in self.pipelines:
-            if pipeline.sees(gesture.examples[-1], kind):
-                return pipeline.warnings(gesture)
+        if owner := self.prepare()._owner(gesture.examples[-1], kind):
+            return owner.warnings(gesture)
         return [f"'{gesture.name}' is a {kind} and this take is none, so it helps only in searches"]
 
     def rank(self, track: Track, top: int | None = None) -> list[Match]:
         return [Match(name, 1 / (1 + distance)) for name, distance in self.ranker.rank(track, top)]
 
 
-class Stream:
-    """One sensor's frames, with matcher state for each person in them."""
-
-    def __init__(self, engine: Engine) -> None:
-        self._engine = engine
-        self._watchers: dict[int, list[Watcher]] = {}
-        self._seen_t: dict[int, float] = {}
-        self._last = Frame(0.0)
-
-    def step(self, frame: Frame) -> Report:
-        candidates: list[Candidate] = []
-        for person in frame.people or ():
-            if person.id not in self._watchers:
-                self._watchers[person.id] = [pipeline.watch() for pipeline in self._engine.pipelines]
-            self._seen_t[person.id] = frame.t
-            for watcher in self._watchers[person.id]:
-                candidates += watcher.step(frame.t, person)
-        for absent in [id_ for id_, seen_t in self._seen_t.items() if frame.t - seen_t > _ABSENCE_S]:
-            candidates += self._finish(absent)
-            if frame.t - self._seen_t[absent] > MAX_GAP_S:
-                del self._watchers[absent], self._seen_t[absent]
-        self._last = Frame(frame.t, sensor=frame.sensor)
-        return Report(frame.sensor, frame.t, tuple(person.id for person in frame.people or ()), candidates)
-
-    def finish(self) -> Report:
-        """What was still pending when the frames ended."""
-        return Report(self._last.sensor, self._last.t, (), [c for id_ in self._watchers for c in self._finish(id_)])
-
-    def _finish(self, person: int) -> list[Candidate]:
-        return [candidate for watcher in self._watchers[person] for candidate in watcher.finish()]
+def _from_behind(track: Track) -> bool:
+    return track.body is not None and Person(0, track.body[len(track.body) // 2]).turn > TURNED_AWAY
 
 
 def _cut(track: Track, take: Take) -> Demonstration:

@@ -1,79 +1,77 @@
 """Hands as postures: each finger's bend, the way the hand is turned, and its path."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
+from gestured.models.settings import Kind
+from gestured.pipelines.acting import Linker, acting_hands
 from gestured.pipelines.base import Side
-from gestured.pipelines.palms import (
-    MIDDLE_BASE,
-    PALM,
-    TIPS,
-    WRIST,
-    Linker,
-    acting_hands,
-    length,
-    palm_normal,
-    palm_size,
-    rightness,
-    unit,
-)
 from gestured.pipelines.postures import Anatomy, Part
-from gestured.pipelines.sense import Reader, Reading
+from gestured.pipelines.sense import Manner, Pose, Reader, Reading
+from gestured.pipelines.spotting import Rules
 from gestured.sensors import frames
 from gestured.sensors.frames import Floats, Person, Times
+from gestured.sensors.palms import MIDDLE_BASE, PALM, TIPS, WRIST, length, palm_normal, palm_size, rightness, unit
 from gestured.sensors.track import Track
 
-_FINGER = 0.15
-_SPLAY = 0.1
-_TURN = 0.12
-_PATH = 0.09
-_PATH_DEPTH = 0.6
-_IDLE = 0.6
-_IDLE_TURN = 0.6
-_POSE_RADIUS = 0.16
-_POSE_TURN = 0.7
+# From palm sizes and unit vectors to a posture's unit. All numbers here were tuned on real hands: docs/pipelines.md.
+_FINGER, _SPLAY, _TURN = 0.15, 0.1, 0.12
+_PATH = np.array([0.144, 0.144, 0.086], np.float32)
+_OTHER_HAND_PATIENCE_S = 0.4
+_POSE_RADIUS, _TWO_HANDED_RADIUS = 0.13, 0.195
+_POSE_WEIGHTS = {"pointing": 0.6, "facing": 0.62, "apart": 0.6}
+_MANNER = Manner(
+    min_movement=0.1,
+    still_spread=0.025,
+    min_hold_s=0.7,
+    trim_shares=(0.08, 0.29),
+    kept_pause_ticks=3,
+    settling=((3, 0.0032), (15, 0.008)),
+    doubt_ticks=4,
+    rules=Rules(proposal_limit=2.0, evidence=1.0, rival_scores=(0.74, 0.69)),
+)
+_RESTLESS_TICKS, _RESTLESS_OPEN_TICKS = 2.5, 8.5  # a fidgeting hand pauses most often when it is open
 _FINGERS = ("thumb", "index", "middle", "ring", "little")
 # Three distances for each finger, which shrink as it bends at its base, its middle and its end.
 _FROM = np.array([(4, 4, 4), *((tip, tip, tip - 1) for tip in TIPS[1:])]).ravel()
 _TO = np.array([(17, 9, 5), *((0, tip - 3, 0) for tip in TIPS[1:])]).ravel()
 # Between neighbouring fingertips, and from the thumb's to the middle finger's.
 _FROM, _TO = np.append(_FROM, [4, 4, 8, 12, 16]), np.append(_TO, [8, 12, 12, 16, 20])
-_SHAPE_VALUES = len(_FROM)
-_HAND_VALUES = _SHAPE_VALUES + 6
+FINGER_VALUES, _SHAPE_VALUES = 15, len(_FROM)
+_SHAPE_SCALES = np.array([_FINGER] * 17 + [_SPLAY] * 3, np.float32)
 _RELAXED = np.array(
     [1.05, 0.75, 0.55, 1.55, 0.8, 1.48, 1.55, 0.82, 1.5, 1.42, 0.75, 1.38, 1.3, 0.63, 1.24, 0.5, 0.65, 0.25, 0.22, 0.3]
 )
 
 
 def _hand_parts(prefix: str, optional: bool) -> list[Part]:
+    part = partial(Part, idle_weight=0.64, patience_s=_OTHER_HAND_PATIENCE_S if optional else np.inf, optional=optional)
     sizes = dict.fromkeys(_FINGERS, 3) | {"pinch": 2, "splay": 3}
-    lost_s = 0.4 if optional else np.inf
     return [
         *(
-            Part(prefix + n, (0,) * size, _IDLE, lost_s, None, (1,) * size, optional=optional)
+            part(prefix + n, (0,) * size, flips=(1,) * size, idle_heading=0.12, tolerance=0.126)
             for n, size in sizes.items()
         ),
-        Part(prefix + "pointing", (0, 0, 0), _IDLE_TURN, lost_s, optional=optional),
-        Part(prefix + "facing", (0, 0, 0), _IDLE_TURN, lost_s, flips=(1, -1, -1), optional=optional),
+        part(prefix + "pointing", (0, 0, 0), idle_heading=0.5, tolerance=0.154),
+        part(prefix + "facing", (0, 0, 0), idle_heading=0.5, tolerance=0.154, flips=(1, -1, -1)),
     ]
-
-
-def _anatomy() -> Anatomy:
-    return Anatomy(
-        *_hand_parts("", optional=False),
-        Part("path", (0, 0, 0), _IDLE, anchored=False),
-        *_hand_parts("other_", optional=True),
-        Part("apart", (0, 0, 0), _IDLE, 0.4, optional=True),
-    )
 
 
 @dataclass(frozen=True)
 class HandSense:
     """Postures are the acting hand, its path, the other hand, and where that is from the first."""
 
-    anatomy = _anatomy()
-    min_movement = 0.13
+    manner = _MANNER
+    anatomy = Anatomy(
+        *_hand_parts("", optional=False),
+        Part("path", (0, 0, 0), 0.6, anchored=False, tolerance=0.2),
+        *_hand_parts("other_", optional=True),
+        Part("apart", (0, 0, 0), 0.6, _OTHER_HAND_PATIENCE_S, optional=True, tolerance=0.154),
+        brisk_speed=0.26,
+        still_share=0.89,
+    )
 
     def take(self, track: Track) -> tuple[Times, Floats] | None:
         if (acting := acting_hands(track)) is None:
@@ -88,18 +86,30 @@ class HandSense:
 
     def distinctness(self, postures: Floats) -> Floats:
         """A hand is at rest if it is slack and not held up, or hangs down."""
-        shaped = np.linalg.norm(postures[:, :15] - _RELAXED[:15] * _FINGER, axis=1) / _FINGER * 0.25
+        shaped = (
+            np.linalg.norm(postures[:, :FINGER_VALUES] - _RELAXED[:FINGER_VALUES] * _FINGER, axis=1) / _FINGER * 0.25
+        )
         upward = -postures[:, _SHAPE_VALUES + 1] / _TURN
         return np.asarray(np.maximum(shaped * np.clip(upward + 1, 0, 0.4) / 0.4, upward * 0.35), np.float32)
 
-    def pose(self, posture: Floats) -> tuple[Floats, float]:
-        anatomy = self.anatomy
-        weights = np.array(
-            [_POSE_TURN if p.name.endswith(("pointing", "facing", "apart")) else 1 for p in anatomy.parts]
-        )
+    def pose(self, posture: Floats) -> Pose:
+        anatomy, spans = self.anatomy, posture[:_SHAPE_VALUES] / _SHAPE_SCALES
         cared_for = anatomy.cared_for(posture[None])
-        values = (weights * cared_for)[anatomy.part_of] * anatomy.anchored
-        return values.astype(np.float32), _POSE_RADIUS * (1.5 if cared_for[-1] else 1)
+        weights = cared_for * [_POSE_WEIGHTS.get(part.name.removeprefix("other_"), 1) for part in anatomy.parts]
+        # A slack hand must stay outside, however near to it the pose is.
+        from_slack = np.clip(np.linalg.norm((spans - _RELAXED) * _SHAPE_SCALES) / _POSE_RADIUS, 0.5, 1)
+        openness = np.interp(spans[3:FINGER_VALUES:3].min(), (1.0, 1.4), (0, 1)) * np.interp(
+            spans[0], (0.75, 1), (0, 1)
+        )
+        return Pose(
+            (weights[anatomy.part_of] * anatomy.anchored).astype(np.float32),
+            float(from_slack) * (_TWO_HANDED_RADIUS if cared_for[-1] else _POSE_RADIUS),
+            float(np.interp(openness, (0, 1), (_RESTLESS_TICKS, _RESTLESS_OPEN_TICKS))),
+        )
+
+    def is_telling(self, postures: Floats, kind: Kind) -> bool:
+        """Not if the hand was only glimpsed on its way."""
+        return kind == "pose" or len(postures) > 6
 
     def side(self, involvement: Floats) -> Side | None:
         return "both" if involvement[-1] > 0.01 else None
@@ -148,14 +158,18 @@ class _HandReader:
         return "right" if self._rightness[slot] > 0 else "left"
 
 
+def finger_spans(hands: Floats) -> Floats:
+    """(…, 21, 3) to (…, _SHAPE_VALUES) palm sizes. They do not change when the hand is turned or mirrored."""
+    return np.asarray(length(hands[..., _FROM, :] - hands[..., _TO, :]) / palm_size(hands)[..., None])
+
+
 def _hand_postures(hands: Floats) -> Floats:
-    """(…, 21, 3) to (…, _HAND_VALUES)."""
-    shape = length(hands[..., _FROM, :] - hands[..., _TO, :]) / palm_size(hands)[..., None]
+    """(…, 21, 3) to (…, _SHAPE_VALUES + 6)."""
+    shape = finger_spans(hands)
     turn = unit(hands[..., MIDDLE_BASE, :] - hands[..., WRIST, :]), palm_normal(hands)
-    return np.concatenate([shape[..., :17] * _FINGER, shape[..., 17:] * _SPLAY, *(v * _TURN for v in turn)], axis=-1)
+    return np.concatenate([shape * _SHAPE_SCALES, *(v * _TURN for v in turn)], axis=-1)
 
 
 def _postures(hands: Floats, path: Floats, apart: Floats) -> Floats:
-    """hands: (T, 2, _HAND_VALUES). path and apart: (T, 3) in palm sizes."""
-    scale = np.array([1, 1, _PATH_DEPTH], np.float32) * _PATH
-    return np.concatenate([hands[:, 0], path * scale, hands[:, 1], apart * scale], axis=1, dtype=np.float32)
+    """hands: (T, 2, _SHAPE_VALUES + 6). path and apart: (T, 3) in palm sizes."""
+    return np.concatenate([hands[:, 0], path * _PATH, hands[:, 1], apart * _PATH], axis=1, dtype=np.float32)

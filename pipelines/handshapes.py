@@ -4,21 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from gestured.pipelines.acting import acting_hands, at_times
 from gestured.pipelines.derived import derived
-from gestured.pipelines.palms import (
-    MIRROR,
-    PALM,
-    PARENTS,
-    TIPS,
-    acting_hands,
-    at_times,
-    length,
-    palm_normal,
-    palm_size,
-    unit,
-)
 from gestured.pipelines.postures import with_headings
-from gestured.sensors.frames import Floats
+from gestured.sensors.frames import Floats, Times
+from gestured.sensors.palms import MIRROR, PALM, PARENTS, TIPS, length, palm_normal, palm_size, unit
 from gestured.sensors.track import Track
 
 _PAIRS = np.array([0, *TIPS])[np.array(np.triu_indices(6, 1))]
@@ -45,22 +35,17 @@ class HandPath:
     two_handed: float = 0.15
 
     def __call__(self, track: Track, mirrored: bool) -> Floats | None:
-        acting = acting_hands(track)
-        if acting is None:
+        if not (seen := hands_in_order(track, mirrored)):
             return None
-        times = np.linspace(acting.t[0], acting.t[-1], self.frames)
-        hands = [at_times(acting.t, hand, times) for hand in (acting.dominant, acting.other) if hand is not None]
-        # Of two hands, the right one comes first.
-        hand, *others = (
-            h * MIRROR if mirrored else h for h in (hands if acting.left_handed == mirrored else hands[::-1])
-        )
+        t, hands = seen
+        hand, *others = (at_times(t, hand, np.linspace(t[0], t[-1], self.frames)) for hand in hands)
         shape, centre = self._shape(hand), hand[:, PALM, :2].mean(axis=1)
         features = [
             shape,
             np.gradient(shape[:, -_PAIRS.shape[1] :], axis=0) * self.change,
             _near(centre - centre.mean(axis=0)) * self.path,
-            _heading(centre) * self.heading,
-            _heading(hand[:, TIPS[:3], :2].mean(axis=1)) * self.tips,
+            headings(centre) * self.heading,
+            headings(hand[:, TIPS[:3], :2].mean(axis=1)) * self.tips,
         ]
         if not others:
             features.append(np.zeros((self.frames, shape.shape[1] + 7), np.float32))
@@ -69,8 +54,8 @@ class HandPath:
             features += [
                 self._shape(other) * self.other,
                 _near(other_centre - centre) * self.apart,
-                _heading(other_centre) * self.heading * self.other**0.5,
-                _heading(other_centre - centre) * self.heading * self.other**0.5,
+                headings(other_centre) * self.heading * self.other**0.5,
+                headings(other_centre - centre) * self.heading * self.other**0.5,
                 np.full((self.frames, 1), self.two_handed, np.float32),
             ]
         return np.ascontiguousarray(np.hstack(features), np.float32)
@@ -105,6 +90,14 @@ class Summary:
         return np.concatenate([mean, spread, trend, unrest], dtype=np.float32)[None]
 
 
+def hands_in_order(track: Track, mirrored: bool) -> tuple[Times, list[Floats]] | None:
+    """The acting hand, or of two the right one and then the left."""
+    if (acting := acting_hands(track)) is None:
+        return None
+    hands = [hand * MIRROR if mirrored else hand for hand in (acting.dominant, acting.other) if hand is not None]
+    return acting.t, hands if acting.left_handed == mirrored else hands[::-1]
+
+
 def is_left_handed(track: Track) -> bool:
     acting = acting_hands(track)
     return acting is not None and acting.left_handed
@@ -115,5 +108,5 @@ def _near(offsets: Floats) -> Floats:
     return np.asarray(offsets / np.sqrt(1 + (length(offsets)[:, None] / _REACH_PALMS) ** 2))
 
 
-def _heading(path: Floats) -> Floats:
+def headings(path: Floats) -> Floats:
     return with_headings(np.ascontiguousarray(path), np.array([0, 2]), _HEADING_KNEE_PALMS, 1.0)[:, 2:]

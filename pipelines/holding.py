@@ -7,31 +7,34 @@ import numpy as np
 
 from gestured.pipelines.base import Side
 from gestured.pipelines.postures import Anatomy
+from gestured.pipelines.sense import Manner, Pose
 from gestured.sensors.frames import Floats
 
 _RELEASE_SCORE = 1.35  # leaving takes more than entering, so that a pose at its threshold does not flicker
 _RELEASE_TICKS = 3  # nor does it end for a frame or two that the tracker got wrong
-_STILL_SPREAD = 0.022
+_RESTLESS_TICKS, _RESTLESS_DETOUR, _JITTER = 30, 1.0, 0.003
+_PATH_WEIGHT = 0.6  # a pose may be held anywhere, but not on the move
 
 
 @dataclass(frozen=True)
 class PoseEntry:
-    """One way to hold a gesture. It begins after `settle_ticks` without moving."""
+    """One way to hold a gesture. It has to be kept still for `wait_ticks` longer than usual."""
 
     gesture: str
     posture: Floats
-    weights: Floats
-    threshold: float
+    pose: Pose
     side: Side | None
-    settle_ticks: int
+    wait_ticks: int = 0
 
 
 class PoseBank:
-    def __init__(self, anatomy: Anatomy, entries: Sequence[PoseEntry]) -> None:
-        self.anatomy, self.entries = anatomy, entries
+    def __init__(self, anatomy: Anatomy, manner: Manner, entries: Sequence[PoseEntry]) -> None:
+        self.anatomy, self.manner, self.entries = anatomy, manner, entries
         shape = len(entries), len(anatomy.neutral)
         self._postures = np.array([entry.posture for entry in entries], np.float32).reshape(shape)
-        self._scales = np.array([entry.weights / entry.threshold for entry in entries], np.float32).reshape(shape)
+        self._scales = np.array([entry.pose.weights / entry.pose.threshold for entry in entries], np.float32).reshape(
+            shape
+        )
         self.names = np.array([entry.gesture for entry in entries], object)
 
     def scores(self, postures: Floats) -> Floats:
@@ -69,8 +72,24 @@ class Holder:
             if hold.strayed_ticks < _RELEASE_TICKS:
                 return
             self.hold = None
-        entry = bank.entries[best]
-        if scores[best] < 1 and len(recent) >= entry.settle_ticks:
-            settling = recent[-entry.settle_ticks :]
-            if bank.anatomy.lengths(settling.std(axis=0) * entry.weights).max() < _STILL_SPREAD:
-                self.hold = Hold(entry, float(scores[best]), tick - entry.settle_ticks + 1)
+        entry, score = bank.entries[best], float(scores[best])
+        if score < 1 and (settled := _settled_ticks(bank, entry, score, recent)):
+            self.hold = Hold(entry, score, tick - settled + 1)
+
+
+def _settled_ticks(bank: PoseBank, entry: PoseEntry, score: float, recent: Floats) -> int:
+    """For how long the pose has been still, if that is long enough, or else 0."""
+    anatomy, pose = bank.anatomy, entry.pose
+    extra = entry.wait_ticks + bank.manner.doubt_ticks * score**2
+    if pose.restless_ticks:
+        # The way into a pose is about straight. Any further way was fidgeting, which passes through all poses.
+        before = recent[-_RESTLESS_TICKS:] * pose.weights
+        travel = np.maximum(np.linalg.norm(np.diff(before, axis=0), axis=1) - _JITTER, 0).sum()
+        detour = travel - 2.2 * np.linalg.norm(before - before[-1], axis=1).max()
+        extra += pose.restless_ticks * np.clip(detour / _RESTLESS_DETOUR, 0, 1)
+    weights = np.where(anatomy.anchored, pose.weights, _PATH_WEIGHT)
+    for least, spread in bank.manner.settling:
+        settling = recent[-(ticks := least + round(extra)) :]
+        if len(settling) == ticks and anatomy.lengths(settling.std(axis=0) * weights).max() < spread:
+            return ticks
+    return 0

@@ -8,16 +8,16 @@ from itertools import pairwise
 import numpy as np
 
 from gestured.models.gestures import Gesture
+from gestured.models.kernel import kernel
 from gestured.pipelines.derived import derived
 from gestured.pipelines.dtw import in_lanes, sketch_totals, sketched, warp_totals
-from gestured.pipelines.kernel import kernel
 from gestured.pipelines.metric import Learning, Metric
 from gestured.sensors.frames import Floats, Indices
 from gestured.sensors.track import Track
 
 _MAX_RIDGE_EXAMPLES = 800  # comparing each with each takes a second here, and helps less the more gestures there are
 _RIDGE = 0.1
-_ROUNDING = 1e-4  # float32 sums in another order must not lift a bound above its distance
+ROUNDING = 1e-4  # float32 sums in another order must not lift a bound above its distance
 _NEAREST_SHARES = (0.8, 0.2)
 _CENTRE_SHARE = 0.75
 
@@ -27,6 +27,7 @@ class View:
     """One way to describe and compare clips.
 
     describe: a track, mirrored or not, as (frames, values), or None if it shows nothing to this view.
+    tune: from all examples' descriptions, makes a further step for every description.
     learning: needs sequences of one length. With None they are matched as the papers do it, by plain DTW.
     neighbours: a gesture is as far as this many of its nearest examples are on average. With None, a small library
         weighs all its examples against each other.
@@ -43,9 +44,13 @@ class View:
     either_hand: bool = False
     is_left_handed: Callable[[Track], bool] | None = None
     weight: float = 1.0
+    tune: Callable[[Sequence[Floats]], Callable[[Floats], Floats]] | None = None
 
     def of(self, track: Track, mirrored: bool = False) -> Floats | None:
         return derived(track, (self.describe, mirrored), partial(self.describe, track, mirrored))
+
+    def index(self, gestures: Sequence[Gesture]) -> "Index":
+        return Index(self, gestures)
 
 
 @dataclass(frozen=True)
@@ -62,6 +67,8 @@ class Index:
     def __init__(self, view: View, gestures: Sequence[Gesture]) -> None:
         self._view = view
         sequences, pairs, self._starts = _described(view, gestures)
+        self._tuned = view.tune(sequences) if view.tune and sequences else lambda sequence: sequence
+        sequences = list(map(self._tuned, sequences))
         self.size = len(sequences)
         self._bounds = np.cumsum([0, *map(len, sequences)])
         self._shares = np.array([1] * view.neighbours if view.neighbours else _NEAREST_SHARES, np.float32)
@@ -87,24 +94,28 @@ class Index:
         """Empty if there is nothing to compare."""
         ways = (False, True) if self._view.is_left_handed else (False,)
         sequences = [sequence for way in ways if self.size and (sequence := self._view.of(track, way)) is not None]
-        return list(map(self._metric, sequences)) if self._metric else sequences
+        tuned = list(map(self._tuned, sequences))
+        return list(map(self._metric, tuned)) if self._metric else tuned
+
+    def find(self, track: Track) -> Search | None:
+        return self.search(queries) if (queries := self.queries(track)) else None
 
     def search(self, queries: list[Floats]) -> Search:
         return self._scorer(queries)
 
     def _by_nearest(self, queries: list[Floats]) -> Search:
-        return _exact(_nearest_means(self._distances(queries, np.arange(self.size)), self._starts, self._shares))
+        return _exact(nearest_means(self._distances(queries, np.arange(self.size)), self._starts, self._shares))
 
     def _by_nearest_with_bounds(self, blocks: Floats, queries: list[Floats]) -> Search:
         def exactly(gestures: Indices) -> Floats:
             counts = self._starts[gestures + 1] - self._starts[gestures]
             starts = np.append(0, np.cumsum(counts))
             examples = np.arange(starts[-1]) + np.repeat(self._starts[gestures] - starts[:-1], counts)
-            return _nearest_means(self._distances(queries, examples), starts, self._shares)
+            return nearest_means(self._distances(queries, examples), starts, self._shares)
 
         totals = sketch_totals(sketched(np.stack(queries)), blocks, self._view.window, self._view.penalty)
-        lowest = totals * np.float32((1 - _ROUNDING) / (2 * len(queries[0])))
-        return Search(_nearest_means(lowest, self._starts, self._shares), exactly)
+        lowest = totals * np.float32((1 - ROUNDING) / (2 * len(queries[0])))
+        return Search(nearest_means(lowest, self._starts, self._shares), exactly)
 
     def _by_ridge(self, coefficients: Floats, queries: list[Floats]) -> Search:
         scores = np.exp(-self._distances(queries, np.arange(self.size))) @ coefficients
@@ -114,7 +125,7 @@ class Index:
         """For single frames of about unit length, mostly by the angle to the mean of a gesture's examples."""
         angles = (np.max([rows @ query[0] for query in queries], axis=0) for rows in (centres, self.frames))
         to_centres, to_examples = (np.sqrt(np.maximum(2 - 2 * cosines, 0)) for cosines in angles)
-        nearest = _nearest_means(to_examples, self._starts, self._shares)
+        nearest = nearest_means(to_examples, self._starts, self._shares)
         return _exact(_CENTRE_SHARE * to_centres + (1 - _CENTRE_SHARE) * nearest)
 
     def _distances(self, queries: list[Floats], examples: Indices) -> Floats:
@@ -164,7 +175,7 @@ def _described(view: View, gestures: Sequence[Gesture]) -> tuple[list[Floats], l
 
 
 @kernel("f4[::1](f4[::1], i8[::1], f4[::1])")
-def _nearest_means(distances: Floats, starts: Indices, shares: Floats) -> Floats:
+def nearest_means(distances: Floats, starts: Indices, shares: Floats) -> Floats:
     """For each group distances[starts[g]:starts[g+1]], the weighted mean of its smallest. NaN if it is empty.
 
     It never falls when a distance rises, so lower bounds of the distances give a lower bound of it.

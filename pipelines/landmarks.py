@@ -9,13 +9,12 @@ import numpy as np
 
 from gestured.models.gestures import Example, Gesture
 from gestured.models.settings import EnrollmentError, Kind
-from gestured.pipelines.base import Take
+from gestured.pipelines.base import Sight, Take
 from gestured.pipelines.derived import derived
 from gestured.pipelines.holding import PoseBank, PoseEntry
-from gestured.pipelines.motions import Motion, other_counts
+from gestured.pipelines.motions import Motion, MotionBank, MotionEntry, other_counts
 from gestured.pipelines.postures import RATE_HZ, resampled
 from gestured.pipelines.sense import Sense
-from gestured.pipelines.spotting import MotionBank, MotionEntry
 from gestured.pipelines.takes import Span, Timeline, trimmed
 from gestured.pipelines.watcher import Banks, PostureWatcher
 from gestured.sensors.frames import Floats, Times
@@ -23,7 +22,7 @@ from gestured.sensors.track import Track
 
 _MIN_SEEN_S = 0.2
 _OTHER_COUNT_STRICTNESS = 1.15  # so that "twice" and "three times" can still be two gestures
-_SETTLE_TICKS = 6
+_GONE_S = 0.6
 _TOO_ALIKE = 0.75  # of a threshold: closer than this, ordinary variation crosses over
 
 
@@ -45,72 +44,85 @@ class Lesson:
         return [Motion(anatomy, postures) for postures in (shown, *other_counts(anatomy, shown))]
 
     @cached_property
+    def is_telling(self) -> bool:
+        return self.sense.is_telling(self.postures[self.span.shown], self.span.kind)
+
+    @cached_property
     def pose(self) -> Floats:
         return np.asarray(np.median(self.postures[self.span.hold], axis=0), np.float32)
 
 
 class LandmarkPipeline:
+    needs_depth = False
+
     def __init__(self, name: str, sense: Sense) -> None:
         self.name, self._sense = name, sense
-        self._gestures: Sequence[Gesture] = ()
-        self._banks: Banks | None = None
+        self.learn(())
 
     def examine(self, track: Track, kind: Kind | None) -> Take:
         if not (seen := self._timeline(track)):
             raise EnrollmentError.nobody_seen()
         times, timeline = seen
         span = timeline.best(kind)
-        timeline.check(span, kind)
-        return _take(times, span)
+        return self._take(times, timeline, span, kind)
 
     def completed(self, track: Track, kind: Kind | None) -> Take | Literal["waiting", "recording"]:
         if not (seen := self._timeline(track)):
             return "waiting"
         times, timeline = seen
         span = timeline.first_complete(kind)
-        if not isinstance(span, Span):
-            return span
-        timeline.check(span, kind)
-        return _take(times, span)
+        if span == "recording" and track.t[-1] - times[-1] > _GONE_S:  # a hand goes to rest out of view
+            span = timeline.best(kind)
+            span = span if timeline.shows_gesture(span) else "waiting"
+        return self._take(times, timeline, span, kind) if isinstance(span, Span) else span
 
-    def sees(self, example: Example, kind: Kind) -> bool:
-        return self._lesson(example, kind) is not None
+    def sees(self, example: Example, kind: Kind) -> Sight:
+        lesson = self._lesson(example, kind)
+        return Sight.NOTHING if lesson is None else Sight.THE_GESTURE if lesson.is_telling else Sight.SOMETHING
 
     def learn(self, gestures: Sequence[Gesture]) -> None:
-        self._gestures, self._banks = gestures, None
+        motions = [entry for gesture in gestures for entry in self._motion_entries(gesture)]
+        poses = [entry for gesture in gestures for entry in self._pose_entries(gesture)]
+        anatomy, manner = self._sense.anatomy, self._sense.manner
+        self.banks = Banks(
+            MotionBank(anatomy, manner.rules, motions), _patient(PoseBank(anatomy, manner, poses), motions)
+        )
 
     def watch(self) -> PostureWatcher:
-        self.banks()  # now, and not while a frame waits
-        return PostureWatcher(self.name, self._sense.reader(), self.banks)
-
-    def banks(self) -> Banks:
-        if self._banks is None:
-            motions = [entry for gesture in self._gestures for entry in self._motion_entries(gesture)]
-            poses = [entry for gesture in self._gestures for entry in self._pose_entries(gesture)]
-            anatomy = self._sense.anatomy
-            self._banks = Banks(MotionBank(anatomy, motions), _patient(PoseBank(anatomy, poses), motions))
-        return self._banks
+        return PostureWatcher(self.name, self._sense.reader(), lambda: self.banks)
 
     def warnings(self, gesture: Gesture) -> list[str]:
         newest = replace(gesture, examples=gesture.examples[-1:])
         lesson = self._lesson(newest.examples[0], gesture.settings.kind)
         if lesson is None:
             return []
-        banks, anatomy = self.banks(), self._sense.anatomy
-        everyday = {name: postures[trimmed(anatomy, postures)] for name, postures in self._sense.everyday().items()}
+        banks, anatomy = self.banks, self._sense.anatomy
+        shares = self._sense.manner.trim_shares
+        everyday = {
+            name: postures[trimmed(anatomy, postures, shares)] for name, postures in self._sense.everyday().items()
+        }
         if gesture.settings.kind == "pose":
-            own = PoseBank(anatomy, list(self._pose_entries(newest)))
+            own = PoseBank(anatomy, self._sense.manner, list(self._pose_entries(newest)))
             others = dict.fromkeys(banks.poses.names[banks.poses.scores(lesson.pose) < _TOO_ALIKE])
             habits = [name for name, postures in everyday.items() if own.scores(postures[len(postures) // 2]).min() < 1]
         else:
             shown = lesson.motions[0].postures
             others = dict.fromkeys(e.gesture for e in banks.motions.entries if e.motion.score(shown) < _TOO_ALIKE)
             entries = list(self._motion_entries(newest))
-            habits = [name for name, postures in everyday.items() if any(entry.accepts(postures) for entry in entries)]
+            habits = [
+                name
+                for name, postures in everyday.items()
+                if any(entry.motion.score(postures) * entry.strictness < 1 for entry in entries)
+            ]
         return [
             *(f"it is very like '{name}', and may be taken for it" for name in others if name != gesture.name),
             *(f"it is like an everyday movement ({name}), which may set it off" for name in habits[:1]),
         ]
+
+    def _take(self, times: Times, timeline: Timeline, span: Span, asked: Kind | None) -> Take:
+        timeline.check(span, asked)
+        start, end = times[[span.whole.start, span.whole.stop - 1]].tolist()
+        return Take(span.kind, start, end, Lesson(self._sense, timeline.postures, span).is_telling)
 
     def _timeline(self, track: Track) -> tuple[Times, Timeline] | None:
         if not (take := self._sense.take(track)):
@@ -141,20 +153,20 @@ class LandmarkPipeline:
         for lesson in self._ways(gesture, "motion"):
             side = self._sense.side(lesson.motions[0].involvement)
             for index, motion in enumerate(lesson.motions):
-                strictness = (_OTHER_COUNT_STRICTNESS if index else 1) / gesture.settings.sensitivity
+                strictness = (_OTHER_COUNT_STRICTNESS if index else 1) / _leniency(gesture)
                 yield MotionEntry(gesture.name, motion, side, strictness)
 
     def _pose_entries(self, gesture: Gesture) -> Iterator[PoseEntry]:
         for lesson in self._ways(gesture, "pose"):
-            weights, threshold = self._sense.pose(lesson.pose)
-            side = self._sense.side(weights[self._sense.anatomy.bounds[:-1]])
-            yield PoseEntry(
-                gesture.name, lesson.pose, weights, threshold * gesture.settings.sensitivity, side, _SETTLE_TICKS
-            )
+            pose = self._sense.pose(lesson.pose)
+            side = self._sense.side(pose.weights[self._sense.anatomy.bounds[:-1]])
+            pose = replace(pose, threshold=pose.threshold * _leniency(gesture))
+            yield PoseEntry(gesture.name, lesson.pose, pose, side)
 
 
-def _take(times: Times, span: Span) -> Take:
-    return Take(span.kind, float(times[span.whole.start]), float(times[span.whole.stop - 1]))
+def _leniency(gesture: Gesture) -> float:
+    """Several examples cover more ground between them, so each needs to reach a little less far."""
+    return gesture.settings.sensitivity / float(len(gesture.examples) ** 0.05)
 
 
 def _patient(poses: PoseBank, motions: Sequence[MotionEntry]) -> PoseBank:
@@ -166,6 +178,6 @@ def _patient(poses: PoseBank, motions: Sequence[MotionEntry]) -> PoseBank:
         postures = entry.motion.postures
         calm = poses.anatomy.lengths(np.diff(postures, axis=0)).max(axis=1) < 0.25 / RATE_HZ
         pauses = np.maximum(pauses, (poses.scores(postures[1:][calm]) < 1).sum(axis=0))
-    waits = np.where(pauses >= _SETTLE_TICKS / 2, np.minimum(1.5 * pauses, 2 * RATE_HZ), 0)
+    waits = np.where(pauses >= 3, np.minimum(1.5 * pauses, 2 * RATE_HZ), 0)
     entries = zip(poses.entries, waits, strict=True)
-    return PoseBank(poses.anatomy, [replace(e, settle_ticks=e.settle_ticks + int(wait)) for e, wait in entries])
+    return PoseBank(poses.anatomy, poses.manner, [replace(e, wait_ticks=int(wait)) for e, wait in entries])

@@ -5,7 +5,7 @@ Only bone directions are kept, which is all that sensors and people of any size 
 
 import numpy as np
 
-from gestured.pipelines.kernel import kernel
+from gestured.models.kernel import kernel
 from gestured.sensors.frames import (
     ANKLE,
     ELBOW,

@@ -38,22 +38,28 @@ class Metric:
         sample = sequences[::stride].reshape(-1, size)
         self._contrast = learning.contrast
         self._mean = sample.mean(axis=0) * np.float32(count / (count + 1))  # a lone example must not vanish
-        total = _scatter(sample - self._mean) / len(sample) + 1e-9 * np.eye(size)
+        self._matrix: Floats | None = None
+        reduces = len(sample) >= 10 * learning.values
+        if not pairs and not reduces:
+            return
         differences = [aligned_differences(sequences[a], sequences[b], window, 0.0) for a, b in pairs[::stride]]
-        within = _scatter(np.concatenate([sample[:0], *differences]))
-        within *= size / (np.trace(within) + 1e-9) * len(pairs) / (len(pairs) + _PRIOR_PAIRS)
-        spreads, axes = np.linalg.eigh(within + learning.shrinkage * np.eye(size))
-        whitening = axes / np.sqrt(spreads)
-        spreads, axes = np.linalg.eigh(whitening.T @ total @ whitening)
-        kept = learning.values if len(sample) >= 10 * learning.values else size
-        scale = np.sqrt(np.trace(total) / spreads.sum())
-        self._matrix = (scale * whitening @ axes[:, ::-1][:, :kept]).astype(np.float32)
+        spreads, axes = _principal(np.concatenate([sample[:0], *differences]))
+        spreads *= size / (spreads.sum() + 1e-9) * len(pairs) / (len(pairs) + _PRIOR_PAIRS)
+        matrix = np.eye(size) + axes * ((1 + spreads / learning.shrinkage) ** -0.5 - 1) @ axes.T
+        whitened = (sample - self._mean) @ matrix.astype(np.float32)
+        matrix *= np.linalg.norm(sample - self._mean) / (np.linalg.norm(whitened) + 1e-9)
+        if reduces:
+            matrix = matrix @ _principal(whitened)[1][:, : learning.values]
+        self._matrix = matrix.astype(np.float32)
 
     def __call__(self, sequences: Floats) -> Floats:
-        mapped = (sequences - self._mean).reshape(-1, len(self._mean)) @ self._matrix
+        mapped = (sequences - self._mean).reshape(-1, len(self._mean))
+        mapped = mapped if self._matrix is None else mapped @ self._matrix
         mapped /= (np.linalg.norm(mapped, axis=1, keepdims=True) + np.float32(0.05)) ** self._contrast
         return np.asarray(mapped.reshape(*sequences.shape[:-1], -1), np.float32)
 
 
-def _scatter(rows: Floats) -> Floats:
-    return rows.T @ rows
+def _principal(rows: Floats) -> tuple[Floats, Floats]:
+    """The scatter along each principal axis, the largest first, and those axes as columns."""
+    _, lengths, axes = np.linalg.svd(rows if len(rows) < rows.shape[1] else rows.T @ rows, full_matrices=False)
+    return lengths**2 if len(rows) < rows.shape[1] else lengths, axes.T

@@ -4,28 +4,27 @@ The constants were chosen on recordings of real people: docs/pipelines.md has th
 """
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
-from gestured.pipelines.dtw import warp_distance
-from gestured.pipelines.kernel import kernel
+from gestured.models.kernel import kernel
+from gestured.pipelines.base import Side
+from gestured.pipelines.dtw import frame_costs, warp_distance
 from gestured.pipelines.postures import RATE_HZ, Anatomy, stretched, with_headings
+from gestured.pipelines.spotting import Bank, Rules
 from gestured.sensors.frames import Floats
 
-_HEADING_KNEE = 0.7 / RATE_HZ  # m/s, a brisk arm
 _HEADING_LENGTH = 0.15  # going the wrong way is as bad as being 0.3 m off
-_IDLE_HEADING_WEIGHT = 0.9  # a limb that the gesture leaves alone must keep still: this is what rejects walking
 _WARP_PENALTY = 0.1
-_TOLERANCE = 0.19
-_STILL_SHARE = 1.1  # of the distance at which keeping still would match: the limit for a small movement
-_NEAR_MISS_MARGIN = 0.7  # a near miss wins only if clearly closer: many gestures are their own reverse
+_NEAR_MISS_MARGINS = 0.7, 0.7, 0.7, 0.85  # one wins only if clearly closer: many gestures are their own reverse
 _CYCLE_LIKENESS = 0.7  # the distance between two cycles, as a share of their own spread
 
 
 def features(anatomy: Anatomy, postures: Floats) -> Floats:
-    return with_headings(postures, anatomy.bounds, _HEADING_KNEE, _HEADING_LENGTH)
+    return with_headings(postures, anatomy.bounds, anatomy.brisk_speed / RATE_HZ, _HEADING_LENGTH)
 
 
 class Motion:
@@ -38,15 +37,16 @@ class Motion:
         ranges = anatomy.lengths(postures.std(axis=0))
         self.involvement: Floats = ranges / max(float(ranges.max()), 1e-6)
         used = self.involvement**5
-        places, headings = np.maximum(used, anatomy.idle_weights), np.maximum(used, _IDLE_HEADING_WEIGHT)
+        places, headings = np.maximum(used, anatomy.idle_weights), np.maximum(used, anatomy.idle_headings)
         self.weights: Floats = (np.stack([places, headings]) * anatomy.cared_for(postures))[:, anatomy.part_of].ravel()
         self.frames = self._frames(postures)
         self._size, self._vigour = _amounts(self.frames)
         # Chance imitates a long, lively movement less easily than a short or slow one, and people repeat it less
         # exactly. A wide movement is mostly the way up and down, which every gesture of those arms shares.
         ticks = min(len(postures), 5 * RATE_HZ)
-        usual = _TOLERANCE * self._vigour**0.8 * ticks**0.35 / self._size**0.45
-        self.tolerance: float = min(usual, _STILL_SHARE * math.hypot(self._size, self._vigour))
+        usual = float(np.average(anatomy.tolerances, weights=used + 1e-9))
+        usual *= self._vigour**0.8 * ticks**0.35 / self._size**0.45
+        self.tolerance: float = min(usual, anatomy.still_share * math.hypot(self._size, self._vigour))
 
     def score(self, performance: Floats) -> float:
         """The distance of a performance's postures from this motion, as a share of the tolerance."""
@@ -60,8 +60,9 @@ class Motion:
     def is_near_miss(self, performance: Floats) -> bool:
         """Whether it is more like this motion reversed, cut short or left out than like the motion itself."""
         frames = self._frames(performance)
-        limit = _NEAR_MISS_MARGIN * _distance(self.frames, frames)
-        return any(_distance(miss, frames) < limit for miss in self._near_misses)
+        own = _distance(self.frames, frames)
+        misses = zip(self._near_misses, _NEAR_MISS_MARGINS, strict=True)
+        return any(_distance(miss, frames) < margin * own for miss, margin in misses)
 
     @cached_property
     def _near_misses(self) -> list[Floats]:
@@ -88,6 +89,46 @@ class Motion:
         if self._floating:
             paced[:, self._floating] -= paced[:, self._floating].mean(axis=0)
         return features(self._anatomy, paced) * self.weights
+
+
+@dataclass(frozen=True)
+class MotionEntry:
+    """One way to make a gesture. Scores are multiplied by `strictness`."""
+
+    gesture: str
+    motion: Motion
+    side: Side | None
+    strictness: float
+
+
+class MotionBank(Bank):
+    """What it is shown of a stream are the postures."""
+
+    entries: Sequence[MotionEntry]
+
+    def __init__(self, anatomy: Anatomy, rules: Rules, entries: Sequence[MotionEntry]) -> None:
+        lengths = [len(entry.motion.frames) for entry in entries]
+        super().__init__(rules, entries, lengths, [entry.motion.tolerance / entry.strictness for entry in entries])
+        self.anatomy = anatomy
+        nothing = np.empty((0, 2 * len(anatomy.neutral)), np.float32)
+        self._frames: Floats = np.concatenate([nothing, *(entry.motion.frames for entry in entries)])
+        self._weights: Floats = np.vstack([nothing, *(entry.motion.weights for entry in entries)])
+        # Where a path without an origin lies is known only once its span is. Until then its headings must do.
+        floating = np.flatnonzero(~anatomy.anchored)
+        self._frames[:, floating] = self._weights[:, floating] = 0
+
+    def costs(self, recent: Floats) -> Floats:
+        """For each frame. The middle one of the last three postures is the newest whose heading is known."""
+        latest = features(self.anatomy, recent[-3:])[-2 if len(recent) > 1 else 0]
+        return frame_costs(self._frames, self.bounds, self._weights, latest)
+
+    def verify(self, index: int, performance: Floats, proposed: float) -> tuple[float, float]:
+        entry = self.entries[index]
+        score = entry.motion.score(performance) * entry.strictness
+        return score, float(np.linalg.norm(np.diff(performance, axis=0), axis=1).sum()) if score < 1 else 0
+
+    def is_near_miss(self, index: int, performance: Floats) -> bool:
+        return self.entries[index].motion.is_near_miss(performance)
 
 
 def other_counts(anatomy: Anatomy, postures: Floats) -> Iterator[Floats]:

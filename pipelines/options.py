@@ -5,10 +5,12 @@ from typing import Annotated, Literal, get_args
 
 import msgspec
 
+from gestured.models.observer import Needs
 from gestured.sensors.errors import GesturedError
 
-PipelineName = Literal["skeleton", "signs"]
+PipelineName = Literal["skeleton", "hands", "signs", "voting", "alstf"]
 PIPELINES: tuple[PipelineName, ...] = get_args(PipelineName)
+DEPTH_PIPELINES = {"voting", "alstf"}
 
 
 class UnknownPipeline(GesturedError, ValueError):
@@ -35,10 +37,34 @@ class SignsOptions(_Strict, frozen=True):
     features: Literal["full", "trajectory"] = "full"
 
 
+class HandsOptions(_Strict, frozen=True):
+    """The paper's setting has all of these off."""
+
+    order: bool = True
+    path: bool = True
+    both_hands: bool = True
+    either_hand: bool = True
+    detail: bool = True
+
+
+class AlstfOptions(_Strict, frozen=True):
+    """The paper's setting has both off."""
+
+    order: bool = True
+    place: bool = True
+
+
 class Options(_Strict, frozen=True, kw_only=True):
     pipelines: Annotated[tuple[PipelineName, ...], msgspec.Meta(min_length=1)] = PIPELINES
     skeleton: SkeletonOptions = SkeletonOptions()
+    hands: HandsOptions = HandsOptions()
     signs: SignsOptions = SignsOptions()
+    alstf: AlstfOptions = AlstfOptions()
+
+    @property
+    def needs(self) -> Needs:
+        wanted = set(self.pipelines)
+        return Needs(people=bool(wanted - DEPTH_PIPELINES), shots=bool(wanted & DEPTH_PIPELINES))
 
     def with_pipelines(self, names: Sequence[str] | None) -> "Options":
         if names is None:

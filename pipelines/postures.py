@@ -9,7 +9,7 @@ from functools import cached_property
 
 import numpy as np
 
-from gestured.pipelines.kernel import kernel
+from gestured.models.kernel import kernel
 from gestured.sensors.frames import Flags, Floats, Indices, Times
 
 RATE_HZ = 15.0  # resolves a clap at double speed; matching costs the square of it
@@ -21,6 +21,8 @@ class Part:
     """neutral: its value at rest, assumed when it has not been seen for `patience_s`.
 
     idle_weight: how much its place counts in a gesture that does not use it.
+    idle_heading: how much it counts that it keeps still in such a gesture. This is what rejects walking.
+    tolerance: scales the threshold of the motions that it makes.
     anchored: False for a path that has no origin, so that only its shape can be compared.
     optional: a gesture in whose demonstration it was never seen does not care about it.
     twin: the part that it becomes in a mirror, where `flips` changes the signs.
@@ -34,18 +36,26 @@ class Part:
     flips: tuple[int, ...] = (-1, 1, 1)
     anchored: bool = True
     optional: bool = False
+    idle_heading: float = 0.9
+    tolerance: float = 0.19
 
 
 class Anatomy:
-    """The parts of a posture, laid out as arrays over its values."""
+    """The parts of a posture, laid out as arrays over its values.
 
-    def __init__(self, *parts: Part) -> None:
-        self.parts = parts
+    brisk_speed: from here on, only the direction of a movement counts.
+    still_share: no motion's threshold is more than this share of the distance at which keeping still would match.
+    """
+
+    def __init__(self, *parts: Part, brisk_speed: float = 0.7, still_share: float = 1.1) -> None:
+        self.parts, self.brisk_speed, self.still_share = parts, brisk_speed, still_share
         sizes = [len(part.neutral) for part in parts]
         self.bounds: Indices = np.cumsum([0, *sizes])
         self.part_of: Indices = np.repeat(np.arange(len(parts)), sizes)
         self.neutral: Floats = np.concatenate([part.neutral for part in parts], dtype=np.float32)
         self.idle_weights: Floats = np.array([part.idle_weight for part in parts], np.float32)
+        self.idle_headings: Floats = np.array([part.idle_heading for part in parts], np.float32)
+        self.tolerances: Floats = np.array([part.tolerance for part in parts], np.float32)
         self.anchored: Flags = np.array([part.anchored for part in parts])[self.part_of]
         self._optional = np.array([part.optional for part in parts])
         self.patience_s: Times = np.array([part.patience_s for part in parts], np.float64)[self.part_of]

@@ -1,31 +1,49 @@
 """Ranking every gesture for a clip that holds one. A gesture's distance is its mean over the views of both."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
+from typing import Protocol
 
 import numpy as np
 
 from gestured.models.gestures import Gesture
-from gestured.pipelines.index import Index, Search, View
+from gestured.pipelines.index import Search
 from gestured.sensors.frames import Floats, Times
 from gestured.sensors.track import Track
 
 
-class Ranker:
-    def __init__(self, views: Sequence[View], gestures: Sequence[Gesture]) -> None:
-        self._views, self._gestures = views, gestures
-        self._indexes: dict[View, Index] = {}
+class Finder(Protocol):
+    def find(self, track: Track) -> Search | None:
+        """None if there is nothing to compare."""
 
-    def index(self, view: View) -> Index:
+
+class Viewpoint(Hashable, Protocol):
+    """One way to compare clips."""
+
+    @property
+    def weight(self) -> float: ...
+
+    def of(self, track: Track) -> object | None:
+        """None if the track shows it nothing."""
+
+    def index(self, gestures: Sequence[Gesture]) -> Finder: ...
+
+
+class Ranker:
+    def __init__(self, views: Sequence[Viewpoint], gestures: Sequence[Gesture]) -> None:
+        self._views, self._gestures = views, gestures
+        self._indexes: dict[Viewpoint, Finder] = {}
+
+    def index(self, view: Viewpoint) -> Finder:
         if view not in self._indexes:
-            self._indexes[view] = Index(view, self._gestures)
+            self._indexes[view] = view.index(self._gestures)
         return self._indexes[view]
 
     def rank(self, track: Track, top: int | None) -> list[tuple[str, float]]:
         """The `top` nearest gestures with their distances, or all. Infinite for one that shares no view with it."""
         searches = {
-            view: self.index(view).search(queries)
+            view: search
             for view in self._views
-            if view.of(track) is not None and (queries := self.index(view).queries(track))
+            if view.of(track) is not None and (search := self.index(view).find(track))
         }
         if not searches:
             return []

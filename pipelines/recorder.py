@@ -7,11 +7,11 @@ import numpy as np
 from gestured.models.settings import MAX_TAKE_S, EnrollmentError, Kind
 from gestured.pipelines.base import Demonstration
 from gestured.pipelines.engine import Engine
-from gestured.sensors.frames import LEFT, RIGHT, SHOULDER, Frame, Person
+from gestured.sensors.frames import LEFT, RIGHT, SHOULDER, Frame
 from gestured.sensors.track import Track
 
 _LOOK_INTERVAL_S = 0.15
-_IDLE_MEMORY_S = 4.0
+_IDLE_MEMORY_S, _GONE_S = 4.0, 0.45
 _WALK_M = 0.8  # further than a gesture takes the shoulders: the person is still going to their place
 _OVERTIME_S = MAX_TAKE_S + 5
 
@@ -21,24 +21,25 @@ class Recorder:
 
     def __init__(self, engine: Engine, kind: Kind | None, timeout_s: float) -> None:
         self._engine, self._kind, self._timeout_s = engine, kind, timeout_s
-        self._sightings: list[tuple[float, Person]] = []
+        self._sightings: list[Frame] = []
         self._deadline: float | None = None
         self._looked_t = -np.inf
-        self._anyone_seen = False
+        self._anyone_seen, self._body_t = False, np.inf
         self.state: Literal["waiting", "recording"] = "waiting"
 
     def step(self, frame: Frame) -> Demonstration | None:
         """The demonstration once it is complete. Raises `EnrollmentError` when there will be none."""
         if self._deadline is None:
             self._deadline = frame.t + self._timeout_s
-        if frame.people:
-            self._sightings.append((frame.t, frame.people[0]))
-            self._anyone_seen = True
+        self._sightings.append(frame)
+        self._anyone_seen |= bool(frame.people or frame.shot)
+        if frame.people and frame.people[0].body is not None:
+            self._body_t = frame.t
         if frame.t - self._looked_t < _LOOK_INTERVAL_S:
             return None
         self._looked_t = frame.t
-        if self._sightings and frame.t - self._sightings[-1][0] > 1.0:
-            self._sightings = []  # what they did while leaving the picture is no gesture
+        if frame.t - self._body_t > _GONE_S:  # what they did while leaving the picture is no gesture
+            self._sightings, self._body_t = self._sightings[-1:], np.inf
         progress = self._engine.completed(Track.of(self._sightings), self._kind)
         if isinstance(progress, Demonstration):
             if not _walks(progress.example.track):
@@ -46,7 +47,7 @@ class Recorder:
             self._sightings, progress = self._sightings[-1:], "waiting"
         self.state = progress
         memory_s = _IDLE_MEMORY_S if progress == "waiting" else 2 * _OVERTIME_S
-        self._sightings = [sighting for sighting in self._sightings if frame.t - sighting[0] < memory_s]
+        self._sightings = [sighting for sighting in self._sightings if frame.t - sighting.t < memory_s]
         if frame.t > self._deadline + (0 if progress == "waiting" else _OVERTIME_S):
             raise self._nothing_shown()
         return None

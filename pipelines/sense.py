@@ -4,8 +4,10 @@ from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
+from gestured.models.settings import Kind
 from gestured.pipelines.base import Side
 from gestured.pipelines.postures import Anatomy
+from gestured.pipelines.spotting import Rules
 from gestured.sensors.frames import Floats, Person, Times
 from gestured.sensors.track import Track
 
@@ -22,6 +24,37 @@ class Reading:
     side: Side | None = None
 
 
+@dataclass(frozen=True)
+class Manner:
+    """How gestures of this kind are made. Distances are in a posture's unit.
+
+    min_movement: how far some part must go in a demonstrated motion.
+    still_spread, min_hold_s: a demonstrated pose is kept this still for this long.
+    trim_shares: of a motion's furthest reach, cut from its start and its end, so that an event need not wait for it.
+    kept_pause_ticks: this much of the pause at the end of a motion belongs to it.
+    settling: a pose begins when, for any of these pairs, it has for so many ticks had at most that spread.
+    doubt_ticks: it takes this much longer for one that barely matches.
+    """
+
+    min_movement: float
+    still_spread: float
+    min_hold_s: float
+    trim_shares: tuple[float, float]
+    kept_pause_ticks: int
+    settling: tuple[tuple[int, float], ...]
+    doubt_ticks: float
+    rules: Rules
+
+
+@dataclass(frozen=True)
+class Pose:
+    """How a posture is held: each value's weight, the threshold, and how much longer it takes after fidgeting."""
+
+    weights: Floats
+    threshold: float
+    restless_ticks: float = 0
+
+
 Reader = Callable[[float, Person], Sequence[Reading]]
 
 
@@ -30,8 +63,7 @@ class Sense(Hashable, Protocol):
     def anatomy(self) -> Anatomy: ...
 
     @property
-    def min_movement(self) -> float:
-        """How far some part must go in a demonstrated motion."""
+    def manner(self) -> Manner: ...
 
     def take(self, track: Track) -> tuple[Times, Floats] | None:
         """A demonstration's postures, (T, values), or None if it can make nothing of such landmarks."""
@@ -42,8 +74,10 @@ class Sense(Hashable, Protocol):
     def distinctness(self, postures: Floats) -> Floats:
         """(T,): how far each is from the nearest way of resting."""
 
-    def pose(self, posture: Floats) -> tuple[Floats, float]:
-        """The weight of each value, and the threshold, for holding this posture."""
+    def pose(self, posture: Floats) -> Pose: ...
+
+    def is_telling(self, postures: Floats, kind: Kind) -> bool:
+        """False for a demonstration that this sense sees only the frame of, so that another should spot it."""
 
     def side(self, involvement: Floats) -> Side | None:
         """The acting side, from how much each part is used."""

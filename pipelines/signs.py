@@ -2,13 +2,14 @@
 
 import numpy as np
 
+from gestured.pipelines.acting import acting_hands, at_times
 from gestured.pipelines.handshapes import HandPath, Summary, is_left_handed
 from gestured.pipelines.index import View
 from gestured.pipelines.metric import Learning
 from gestured.pipelines.options import SignsOptions
-from gestured.pipelines.palms import MIRROR, PALM, acting_hands, at_times, unit
 from gestured.pipelines.trajectories import BodyPath, body_scale, head_and_hands
 from gestured.sensors.frames import Floats, Times
+from gestured.sensors.palms import MIRROR, PALM, unit
 from gestured.sensors.track import Track
 
 _FRAMES = 20

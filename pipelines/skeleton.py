@@ -5,13 +5,15 @@ from functools import cache
 
 import numpy as np
 
+from gestured.models.settings import Kind
 from gestured.pipelines.base import Side
 from gestured.pipelines.index import View
 from gestured.pipelines.limbs import FOREARM_M, LEG_BONE_M, TRUNK_M, UPPER_ARM_M, limbs
 from gestured.pipelines.metric import Learning
 from gestured.pipelines.options import SkeletonOptions
 from gestured.pipelines.postures import RATE_HZ, Anatomy, Part
-from gestured.pipelines.sense import Reader, Reading
+from gestured.pipelines.sense import Manner, Pose, Reader, Reading
+from gestured.pipelines.spotting import Rules
 from gestured.pipelines.takes import MIN_DISTINCTNESS
 from gestured.pipelines.trajectories import SIDES, BodyPath, mirrored_body
 from gestured.sensors.frames import ELBOW, HAND, JOINTS, WRIST, Floats, Times
@@ -27,6 +29,18 @@ _POSE_RADIUS = 0.19  # for one arm: about 18° at the shoulder
 _IDLE_ARM_POSE_WEIGHT = 0.3  # lets it hang or lie on a desk, but not rise
 _ORDINARY_LEAN = 0.15
 _ARM_JOINTS = tuple(int(side + joint) for side in SIDES for joint in (ELBOW, WRIST, HAND))
+
+BODY_MANNER = Manner(
+    min_movement=0.13,  # less is a fidget, or the tracker's noise
+    still_spread=0.025,  # a steady 0.2 m/s
+    min_hold_s=1.2,  # a motion may well pause for a second at its peak
+    trim_shares=(0.08, 0.18),
+    kept_pause_ticks=0,
+    settling=((6, 0.014), (9, 0.024)),
+    doubt_ticks=0,
+    rules=Rules(proposal_limit=1.6, evidence=1.3, rival_scores=(0.6, 1.5)),
+)
+_SHOWING_REACH_M, _SHOWING_HEIGHTS_M = 0.42, (-0.25, 0.35)  # where people hold a hand to show it, from the shoulder
 
 Direction = tuple[float, float, float]
 
@@ -103,7 +117,7 @@ class BodySense:
     """Postures are the rows of LIMBS, scaled."""
 
     arms_only: bool = False
-    min_movement: float = 0.13  # less is a fidget, or the tracker's noise
+    manner: Manner = BODY_MANNER
     anatomy = Anatomy(*_parts())
 
     def take(self, track: Track) -> tuple[Times, Floats] | None:
@@ -115,13 +129,29 @@ class BodySense:
     def distinctness(self, postures: Floats) -> Floats:
         return np.asarray(self._unrest(postures).max(axis=-1))
 
-    def pose(self, posture: Floats) -> tuple[Floats, float]:
+    def pose(self, posture: Floats) -> Pose:
         unrest = self._unrest(posture)
         left, right, trunk = used = unrest >= min(MIN_DISTINCTNESS, unrest.max())
         arms = np.repeat(np.where([left, right], 1, _IDLE_ARM_POSE_WEIGHT), 2)
         weights = np.array([*arms, 0, 0, 0, 0, trunk, left and right], np.float32)[self.anatomy.part_of]
         # Resting must stay well outside, however near to it the pose is.
-        return weights, min(_POSE_RADIUS * float(used.sum()) ** 0.5, 0.65 * float(np.linalg.norm(unrest[used])))
+        return Pose(weights, min(_POSE_RADIUS * used.sum() ** 0.5, 0.65 * float(np.linalg.norm(unrest[used]))))
+
+    def is_telling(self, postures: Floats, kind: Kind) -> bool:
+        """Not if the arms only go up to show the hands, and down again."""
+        wrists = postures[:, :12].reshape(-1, 2, 2, 3)[:, :, 1]
+        raised = self._unrest(postures)[:, :2].max(axis=0) >= MIN_DISTINCTNESS
+        ranges = self.anatomy.lengths(np.ptp(postures, axis=0))
+        if not raised.any() or ranges[4:9].max() > self.manner.min_movement:
+            return bool(ranges.max() > 2 * self.manner.min_movement or kind == "pose")
+        for wrist, outward in zip(wrists.transpose(1, 0, 2)[raised], np.array([1, -1])[raised], strict=True):
+            x, y, _ = top = wrist[wrist[:, 1].argmin()]
+            shown = -0.22 < x * outward < _SHOWING_REACH_M and _SHOWING_HEIGHTS_M[0] < y < _SHOWING_HEIGHTS_M[1]
+            direct = np.linalg.norm(wrist[[0, -1]] - top, axis=1).sum()
+            travel = np.maximum(np.linalg.norm(np.diff(wrist[::2], axis=0), axis=1) - 0.015, 0).sum()
+            if not shown or travel > 1.15 * direct + 0.05 or abs(wrist[-1, 0] - wrist[0, 0]) > 0.2:
+                return True
+        return False
 
     def side(self, involvement: Floats) -> Side | None:
         left, right = involvement[:4].reshape(2, 2).max(axis=1)

@@ -1,68 +1,92 @@
-"""Finding motions in an endless stream of postures.
+"""Finding motions in an endless stream, for every pipeline.
 
-Streaming DTW proposes spans cheaply, `Motion.score` verifies them, and the best of those that overlap is given once
+Streaming DTW proposes spans cheaply, a stricter match verifies them, and the best of those that overlap is given once
 nothing under way can beat it.
 """
 
+from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Protocol
 
 import numpy as np
 
 from gestured.pipelines.base import Side
 from gestured.pipelines.dtw import AGE, RECENT, TOTAL, WEIGHT, advance, new_paths
-from gestured.pipelines.motions import Motion, features
-from gestured.pipelines.postures import RATE_HZ, Anatomy
 from gestured.sensors.frames import Floats
 
+HISTORY_TICKS = 768  # the longest take at its slowest, and the wait for a rival
 _WARP_PENALTY = 0.07
-_PROPOSAL_LIMIT = 1.6  # of the threshold: the stream is matched at its own pace, which costs more
 _MAX_PROPOSALS = 4  # verified in one tick
-_CONFIRM_TICKS = 2
-_MAX_WAIT_TICKS = round(4 * RATE_HZ)
+_CONFIRM_TICKS, _MAX_WAIT_TICKS = 2, 60
 _SHARED = 0.2  # of the shorter span: back-to-back gestures may share this much
-_EVIDENCE = 1.3  # above 1, so that a span that barely passes still counts for its length
-# A rival is a path that covers half of a span and has more to come. It costs no more than the span, or than a good
-# match does, and its last ticks have not gone wrong.
-_RIVAL_COVER, _RIVAL_FRAMES_LEFT, _GOOD_SCORE, _WRONG_SCORE = 0.5, 3, 0.6, 1.5
+_RIVAL_COVER, _RIVAL_FRAMES_LEFT = 0.5, 3
 
 
 @dataclass(frozen=True)
-class MotionEntry:
-    """One way to make a gesture. Scores are multiplied by `strictness`."""
+class Rules:
+    """All as shares of a threshold.
 
-    gesture: str
-    motion: Motion
-    side: Side | None
-    strictness: float
+    proposal_limit: the stream is matched at its own pace, which costs more than the verified span will.
+    evidence: a span counts for its movement, times how far its score is below this.
+    rival_scores: a rival is a path that covers half of a span and has more to come. It costs no more than the span or
+        than the first of these, and its last ticks cost less than the second.
+    """
 
-    def accepts(self, performance: Floats) -> bool:
-        return self.motion.score(performance) * self.strictness < 1 and not self.motion.is_near_miss(performance)
+    proposal_limit: float
+    evidence: float
+    rival_scores: tuple[float, float]
 
 
-class MotionBank:
-    """Every template in one array, for the streaming matcher."""
+class Entry(Protocol):
+    @property
+    def gesture(self) -> str: ...
 
-    def __init__(self, anatomy: Anatomy, entries: Sequence[MotionEntry]) -> None:
-        self.anatomy, self.entries = anatomy, entries
-        nothing = np.empty((0, 2 * len(anatomy.neutral)), np.float32)
-        lengths = np.array([len(entry.motion.frames) for entry in entries], np.int64)
-        self.frames: Floats = np.concatenate([nothing, *(entry.motion.frames for entry in entries)])
-        self.weights: Floats = np.vstack([nothing, *(entry.motion.weights for entry in entries)])
-        # Where a path without an origin lies is known only once its span is. Until then its headings must do.
-        floating = np.flatnonzero(~anatomy.anchored)
-        self.frames[:, floating] = self.weights[:, floating] = 0
-        self.bounds = np.append(0, np.cumsum(lengths))
-        self.thresholds = np.array([entry.motion.tolerance / entry.strictness for entry in entries], np.float32)
-        self.frame_thresholds = np.repeat(self.thresholds, lengths)
-        self.frames_left = np.repeat(self.bounds[1:], lengths) - np.arange(len(self.frames)) - 1
+    @property
+    def side(self) -> Side | None: ...
+
+
+class Bank(ABC):
+    """Every template in one row of frames. A `performance` has a row for each tick."""
+
+    def __init__(
+        self, rules: Rules, entries: Sequence[Entry], lengths: Sequence[int], thresholds: Sequence[float]
+    ) -> None:
+        self.rules, self.entries = rules, entries
+        self.bounds = np.cumsum([0, *lengths])
+        self.thresholds = np.array(thresholds, np.float32)
+        self.frame_thresholds = np.repeat(self.thresholds, np.diff(self.bounds))
+        self.frames_left = np.repeat(self.bounds[1:], np.diff(self.bounds)) - np.arange(self.bounds[-1]) - 1
+
+    @abstractmethod
+    def verify(self, index: int, performance: Floats, proposed: float) -> tuple[float, float]:
+        """A proposed span's score for this entry, which passes below 1, and how much movement it holds."""
+
+    @abstractmethod
+    def is_near_miss(self, index: int, performance: Floats) -> bool: ...
+
+
+class History:
+    """The latest ticks, always as one array."""
+
+    def __init__(self, values: int, ticks: int = HISTORY_TICKS) -> None:
+        self._rows, self._filled = np.empty((2 * ticks, values), np.float32), 0
+        self.tick = -1
+
+    def add(self, row: Floats) -> Floats:
+        if self._filled == len(self._rows):
+            self._filled //= 2
+            self._rows[: self._filled] = self._rows[self._filled :]
+        self._rows[self._filled] = row
+        self._filled, self.tick = self._filled + 1, self.tick + 1
+        return self._rows[: self._filled]
 
 
 @dataclass(frozen=True)
 class Spot:
     """A verified span, from tick `first` to tick `last`. `evidence` is how much movement it explains, and how well."""
 
-    entry: MotionEntry
+    entry: Entry
     score: float
     first: int
     last: int
@@ -76,24 +100,20 @@ class Spot:
 class Spotter:
     """One person's matches in progress."""
 
-    def __init__(self, bank: MotionBank) -> None:
+    def __init__(self, bank: Bank) -> None:
         self.bank = bank
-        self._paths = new_paths(len(bank.frames))
+        self._paths = new_paths(bank.bounds[-1])
         self._pending: list[Spot] = []
         self._given: Spot | None = None
 
-    def step(self, tick: int, recent: Floats) -> list[Spot]:
-        """recent: the postures up to and including number `tick`."""
+    def step(self, tick: int, frame_costs: Floats, recent: Floats) -> list[Spot]:
+        """frame_costs: of matching this tick with each of the bank's frames. recent: the ticks up to this one."""
         bank = self.bank
-        if not bank.entries:
-            return []
-        # The middle one of the last three postures is the newest whose heading is known.
-        latest = features(bank.anatomy, recent[-3:])[-2 if len(recent) > 1 else 0]
-        costs = advance(self._paths, bank.frames, bank.bounds, bank.weights, latest, _WARP_PENALTY) / bank.thresholds
-        if costs.min() < _PROPOSAL_LIMIT:
+        costs = advance(self._paths, frame_costs, bank.bounds, _WARP_PENALTY) / bank.thresholds
+        if costs.min() < bank.rules.proposal_limit:
             for index in np.argsort(costs)[:_MAX_PROPOSALS]:
-                if costs[index] < _PROPOSAL_LIMIT:
-                    self._verify(int(index), tick, recent)
+                if costs[index] < bank.rules.proposal_limit:
+                    self._verify(int(index), tick, recent, float(costs[index]))
         given = []
         while self._pending and self._is_settled(self._pending[0], tick):
             self._given = spot = self._pending.pop(0)
@@ -114,18 +134,18 @@ class Spotter:
         """What happened before then is accounted for, and may be no part of another motion."""
         self._paths[TOTAL, self._paths[AGE] > ticks_ago] = np.inf
 
-    def _verify(self, index: int, tick: int, recent: Floats) -> None:
-        entry = self.bank.entries[index]
-        performance = recent[-int(self._paths[AGE, self.bank.bounds[index + 1] - 1]) - 1 :]
-        score = entry.motion.score(performance) * entry.strictness
+    def _verify(self, index: int, tick: int, recent: Floats, proposed: float) -> None:
+        bank = self.bank
+        performance = recent[-int(self._paths[AGE, bank.bounds[index + 1] - 1]) - 1 :]
+        score, movement = bank.verify(index, performance, proposed)
         if score >= 1:
             return
-        travel = float(np.linalg.norm(np.diff(performance, axis=0), axis=1).sum())
-        spot = Spot(entry, score, tick - len(performance) + 1, tick, travel * (_EVIDENCE - score))
+        first = tick - len(performance) + 1
+        spot = Spot(bank.entries[index], score, first, tick, movement * (bank.rules.evidence - score))
         beaten = [other for other in self._pending if other.overlaps(spot)]
         if self._given and self._given.overlaps(spot):
             return
-        if sum(other.evidence for other in beaten) < spot.evidence and not entry.motion.is_near_miss(performance):
+        if sum(other.evidence for other in beaten) < spot.evidence and not bank.is_near_miss(index, performance):
             self._pending = [other for other in self._pending if not other.overlaps(spot)] + [spot]
 
     def _is_settled(self, spot: Spot, tick: int) -> bool:
@@ -134,10 +154,11 @@ class Spotter:
         if waited < _CONFIRM_TICKS or waited >= _MAX_WAIT_TICKS:
             return waited >= _CONFIRM_TICKS
         paths, thresholds = self._paths, self.bank.frame_thresholds
+        good_score, wrong_score = self.bank.rules.rival_scores
         rivals = (
             (paths[AGE] > waited + _RIVAL_COVER * (spot.last - spot.first))
-            & (paths[TOTAL] < paths[WEIGHT] * thresholds * max(spot.score, _GOOD_SCORE))
-            & (paths[RECENT] < thresholds * _WRONG_SCORE)
+            & (paths[TOTAL] < paths[WEIGHT] * thresholds * max(spot.score, good_score))
+            & (paths[RECENT] < thresholds * wrong_score)
             & (self.bank.frames_left > _RIVAL_FRAMES_LEFT)
         )
         return not rivals.any()

@@ -13,16 +13,13 @@ from gestured.sensors.frames import Flags, Floats
 
 _NEAR = 0.13  # postures this close are the same place
 MIN_DISTINCTNESS = 0.2  # of a pose from every resting posture
-_MIN_LIVE_MOVEMENT, _MAX_FIDGET = 0.2, 0.4  # while we wait, people shift about, and more so with their arms at rest
-_STILL_SPREAD = 0.025  # a standard deviation over _STILL_TICKS: a steady 0.2 m/s
+_LIVE, _FIDGET = 1.5, 3.0  # times the least movement: while we wait people shift about, and more so at rest
 _STILL_TICKS = 7
-_MIN_HOLD_S = 1.2  # a motion may well pause for a second at its peak
 _LIVE_HOLD_S, _UNASKED_HOLD_S = 1.8, 3.0
 _LIVE_REST_S, _RECORDED_REST_S = 0.55, 1.0
 _HOLD_SHARE = 0.4  # of the whole: slow people pause for longer
 _MAX_DETOUR = 1.8  # the way into a pose is about straight; a longer one is the gesture itself
 _JITTER = 0.03
-_TRIM_SHARES = 0.08, 0.18  # more at the end, so that an event need not wait for the arm to come to rest
 
 
 @dataclass(frozen=True)
@@ -33,12 +30,16 @@ class Span:
     whole: slice
     hold: slice
 
+    @property
+    def shown(self) -> slice:
+        return self.hold if self.kind == "pose" else self.whole
+
 
 class Timeline:
     """A take's ticks."""
 
     def __init__(self, sense: Sense, postures: Floats) -> None:
-        self._anatomy, self._min_movement = sense.anatomy, sense.min_movement
+        self._anatomy, self._manner = sense.anatomy, sense.manner
         self.postures = postures
         self._distinct = sense.distinctness(postures) >= MIN_DISTINCTNESS
 
@@ -53,11 +54,12 @@ class Timeline:
             over, held_s = burst.stop < len(self.postures), _seconds(span.hold)
             if span.kind == "pose" and held_s:
                 # Held from the first frame on, it may be just how this person waits.
-                if held_s >= (_UNASKED_HOLD_S if span.hold.start == 0 else _MIN_HOLD_S if over else _LIVE_HOLD_S):
+                usual_s = self._manner.min_hold_s if over else _LIVE_HOLD_S
+                if held_s >= (_UNASKED_HOLD_S if span.hold.start == 0 else usual_s):
                     return span
                 if not over:
                     return "recording"
-            elif self._extent(burst) >= (_MIN_LIVE_MOVEMENT if self._distinct[burst].any() else _MAX_FIDGET):
+            elif self._extent(burst) >= self._manner.min_movement * (_LIVE if self._distinct[burst].any() else _FIDGET):
                 if _seconds(span.whole) > MAX_TAKE_S:
                     return span
                 if not over and not (span.hold.stop == burst.stop and held_s >= _LIVE_HOLD_S):
@@ -68,22 +70,22 @@ class Timeline:
         return "waiting"
 
     def shows_gesture(self, span: Span) -> bool:
-        return _seconds(span.hold) > 0 if span.kind == "pose" else self._extent(span.whole) >= self._min_movement
+        if span.kind == "pose":
+            return _seconds(span.hold) > 0
+        return self._extent(span.whole) >= self._manner.min_movement
 
     def check(self, span: Span, asked: Kind | None) -> None:
         if not self.shows_gesture(span):
             raise EnrollmentError.no_gesture(asked)
         if _seconds(span.whole) > MAX_TAKE_S:
-            raise EnrollmentError(
-                f"the movement is longer than {MAX_TAKE_S:.0f} s: show the gesture once, then keep still", "too_long"
-            )
+            raise EnrollmentError.too_long()
 
     @cached_property
     def _still(self) -> Flags:
         """Whether each tick lies in some window in which no part moves."""
         width = min(_STILL_TICKS, len(self.postures))
         windows = np.lib.stride_tricks.sliding_window_view(self.postures, width, axis=0)
-        calm = self._anatomy.lengths(windows.std(axis=-1)).max(axis=1) < _STILL_SPREAD
+        calm = self._anatomy.lengths(windows.std(axis=-1)).max(axis=1) < self._manner.still_spread
         return np.convolve(calm, np.ones(width)) > 0
 
     def _bursts(self, rest_s: float) -> list[slice]:
@@ -91,24 +93,24 @@ class Timeline:
         home = self._from(self.postures, self.postures[0]) < _NEAR
         resting = self._still & (~self._distinct | (home & (np.cumsum(~home) > 0)))
         busy = np.ones(len(resting), bool)
-        for run in _runs(resting):
+        for run in runs(resting):
             if _seconds(run) >= rest_s or run.start == 0:
                 busy[run] = False
         # A slow start is still by the measure above, so a burst reaches into the rest on both sides.
         margin = _STILL_TICKS // 2 + 1
-        return [slice(max(run.start - margin, 0), min(run.stop + margin, len(busy))) for run in _runs(busy)]
+        return [slice(max(run.start - margin, 0), min(run.stop + margin, len(busy))) for run in runs(busy)]
 
     def _span(self, burst: slice, kind: Kind | None) -> Span:
         held = np.zeros_like(self._still)
         held[burst] = (self._still & self._distinct)[burst]
-        hold = max(_runs(held), key=_seconds, default=slice(0, 0))
+        hold = max(runs(held), key=_seconds, default=slice(0, 0))
         moved = self._trimmed(burst)
         if kind is None:
             approaches = slice(burst.start, hold.start + 1), slice(max(hold.stop - 1, 0), burst.stop)
             direct = all(self._travel(way) <= _MAX_DETOUR * self._extent(way) + _NEAR for way in approaches)
             only_held = _seconds(hold) > 0 and self._extent(burst) < _NEAR
             steady = (
-                _seconds(hold) >= min(max(_MIN_HOLD_S, _HOLD_SHARE * _seconds(burst)), _LIVE_HOLD_S)
+                _seconds(hold) >= min(max(self._manner.min_hold_s, _HOLD_SHARE * _seconds(burst)), _LIVE_HOLD_S)
                 and self._extent(hold) < 2 * _NEAR
             )
             kind = "pose" if only_held or (steady and direct) else "motion"
@@ -118,8 +120,10 @@ class Timeline:
         return Span(kind, moved, hold)
 
     def _trimmed(self, burst: slice) -> slice:
-        core = trimmed(self._anatomy, self.postures[burst])
-        return slice(burst.start + core.start, burst.start + core.stop)
+        core = trimmed(self._anatomy, self.postures[burst], self._manner.trim_shares)
+        end = burst.start + core.stop
+        pause = self._still[end:][: self._manner.kept_pause_ticks + 2]
+        return slice(burst.start + core.start, end + min(int(pause.sum()), self._manner.kept_pause_ticks))
 
     def _from(self, postures: Floats, origin: Floats) -> Floats:
         return np.asarray(self._anatomy.lengths(postures - origin).max(axis=1))
@@ -134,7 +138,7 @@ class Timeline:
         return float(np.maximum(steps - 0.015, 0).sum(axis=0).max())
 
 
-def trimmed(anatomy: Anatomy, postures: Floats, shares: tuple[float, float] = _TRIM_SHARES) -> slice:
+def trimmed(anatomy: Anatomy, postures: Floats, shares: tuple[float, float]) -> slice:
     """From where the posture has left its first value to where it nears its last, by `shares` of the furthest."""
     away = (anatomy.lengths(way - way[0]).max(axis=1) for way in (postures, postures[::-1]))
     lead, tail = (
@@ -147,6 +151,6 @@ def _seconds(ticks: slice) -> float:
     return float(ticks.stop - ticks.start) / RATE_HZ
 
 
-def _runs(flags: Flags) -> list[slice]:
+def runs(flags: Flags) -> list[slice]:
     edges = np.flatnonzero(np.diff(flags, prepend=False, append=False)).tolist()
     return [slice(start, stop) for start, stop in zip(edges[::2], edges[1::2], strict=True)]

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from gestured.pipelines.limbs import FOREARM_M, LIMBS, UPPER_ARM_M, limbs
-from gestured.pipelines.palms import MIRROR, length, unit
 from gestured.pipelines.postures import Anatomy, Part, resampled, stretched, with_headings
 from gestured.pipelines.takes import trimmed
 from gestured.sensors.frames import ELBOW, HAND, HEAD, HIP, JOINTS, LEFT, NECK, RIGHT, SHOULDER, WRIST, Floats
+from gestured.sensors.palms import MIRROR, length, unit
 from gestured.sensors.track import Track
 
 SIDES = np.array([LEFT, RIGHT])

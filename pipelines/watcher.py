@@ -6,14 +6,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from gestured.models.settings import Kind
-from gestured.pipelines.base import Candidate, Position, Side
-from gestured.pipelines.holding import Holder, PoseBank, PoseEntry
+from gestured.pipelines.base import Candidate, Position, Side, Sighting
+from gestured.pipelines.holding import Holder, PoseBank
+from gestured.pipelines.motions import MotionBank
 from gestured.pipelines.postures import MAX_GAP_S, RATE_HZ, Resampler
 from gestured.pipelines.sense import Reader, Reading
-from gestured.pipelines.spotting import MotionBank, MotionEntry, Spot, Spotter
-from gestured.sensors.frames import HAND, LEFT, RIGHT, WRIST, Floats, Person
+from gestured.pipelines.spotting import Entry, History, Spot, Spotter
+from gestured.sensors.frames import HAND, LEFT, RIGHT, WRIST, Person
 
-_HISTORY_TICKS = 768  # the longest take at its slowest, and the wait for a rival
 _LOST_S = 0.3
 
 
@@ -30,9 +30,11 @@ class PostureWatcher:
         self._pipeline, self._reader, self._banks = pipeline, reader, banks
         self._channels: dict[int, _Channel] = {}
 
-    def step(self, t: float, person: Person) -> list[Candidate]:
-        banks, found = self._banks(), []
-        for reading in self._reader(t, person):
+    def step(self, view: Sighting) -> list[Candidate]:
+        banks, found, t, person = self._banks(), [], view.t, view.person
+        for reading in (
+            self._reader(t, person) if banks.motions.entries or banks.poses.entries or self._channels else ()
+        ):
             if np.isfinite(reading.posture).any():
                 if reading.channel not in self._channels:
                     self._channels[reading.channel] = _Channel(self._pipeline, banks, t, person)
@@ -48,11 +50,11 @@ class PostureWatcher:
 class _Channel:
     _spotter: Spotter
     _holder: Holder
+    _history: History
 
     def __init__(self, pipeline: str, banks: Banks, t: float, person: Person) -> None:
         self._pipeline, self._seen_t, self._person = pipeline, t, person
         self._side: Side | None = None
-        self._history = np.empty((2 * _HISTORY_TICKS, len(banks.motions.anatomy.neutral)), np.float32)
         self._restart(t, banks)
 
     def step(self, t: float, person: Person, reading: Reading, banks: Banks) -> list[Candidate]:
@@ -65,12 +67,15 @@ class _Channel:
             found += self.finish()
             self._spotter = Spotter(banks.motions)
         for posture in self._resampler.push(np.array([t]), reading.posture)[1]:
-            recent = self._remember(posture)
-            self._holder.step(banks.poses, self._tick, recent)
+            recent = self._history.add(posture)
+            self._holder.step(banks.poses, self._history.tick, recent)
             if hold := self._holder.hold:
                 # One performance, one event: the way into a pose and out of it is no motion besides.
-                self._spotter.give_way(self._tick, hold.first)
-            found += map(self._triggered, self._spotter.step(self._tick, recent))
+                self._spotter.give_way(self._history.tick, hold.first)
+            if banks.motions.entries:
+                found += map(
+                    self._triggered, self._spotter.step(self._history.tick, banks.motions.costs(recent), recent)
+                )
         return found
 
     def outcome(self, t: float) -> list[Candidate]:
@@ -85,19 +90,10 @@ class _Channel:
         return [self._triggered(spot) for spot in self._spotter.finish()]
 
     def _restart(self, t: float, banks: Banks) -> None:
-        self._origin_t, self._tick, self._filled = t, -1, 0
+        self._origin_t, self._history = t, History(len(banks.motions.anatomy.neutral))
         self._resampler = Resampler(banks.motions.anatomy)
         self._spotter = Spotter(banks.motions)
         self._holder = Holder()
-
-    def _remember(self, posture: Floats) -> Floats:
-        if self._filled == len(self._history):
-            self._history[:_HISTORY_TICKS] = self._history[_HISTORY_TICKS:]
-            self._filled = _HISTORY_TICKS
-        self._history[self._filled] = posture
-        self._filled += 1
-        self._tick += 1
-        return self._history[: self._filled]
 
     def _time(self, tick: int) -> float:
         """A tick is the mean of the interval that it ends."""
@@ -106,9 +102,7 @@ class _Channel:
     def _triggered(self, spot: Spot) -> Candidate:
         return self._candidate(spot.entry, "motion", spot.score, self._time(spot.first), self._time(spot.last))
 
-    def _candidate(
-        self, entry: MotionEntry | PoseEntry, kind: Kind, score: float, start: float, end: float
-    ) -> Candidate:
+    def _candidate(self, entry: Entry, kind: Kind, score: float, start: float, end: float) -> Candidate:
         side, person = entry.side or self._side, self._person
         return Candidate(
             entry.gesture, kind, score, start, end, self._pipeline, person.id, side, _position(person, side)

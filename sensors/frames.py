@@ -1,5 +1,6 @@
 """What every source gives. Axes are an unmirrored camera's: x right, y down, z away."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Protocol
@@ -21,6 +22,9 @@ PELVIS, SPINE, NECK, HEAD = range(4)
 SHOULDER, ELBOW, WRIST, HAND, HIP, KNEE, ANKLE, FOOT = range(8)
 LEFT, RIGHT = 4, 12
 HAND_POINTS = 21
+SHOT_SHAPE, SHOT_PIXEL_M, SHOT_RATE_HZ = (120, 160), 0.0115, 15.0
+MAX_SHOT_GAP_S = 0.45  # shots further apart were framed differently, and show no movement
+CHEST_LEVEL, FAR_LEVEL = 170, 255
 
 
 @dataclass(frozen=True)
@@ -53,6 +57,25 @@ class Person:
     hands: Floats | None = None
     measured: bool = False
 
+    @property
+    def turn(self) -> float:
+        """Radians from facing the camera, either way. 0 if that is not known."""
+        if self.body is None:
+            return 0.0
+        x, _, z = (self.body[LEFT + SHOULDER] - self.body[RIGHT + SHOULDER]).tolist()
+        return abs(math.atan2(z, x)) if math.isfinite(x) else 0.0
+
+
+@dataclass(frozen=True, eq=False)
+class Shot:
+    """The operator in a small picture: SHOT_SHAPE, the head always in one place, and SHOT_PIXEL_M to a pixel.
+
+    depth: levels of about 5 mm, with the chest at CHEST_LEVEL and the background at FAR_LEVEL. It has no holes.
+    """
+
+    grey: Picture
+    depth: Picture
+
 
 @dataclass(frozen=True)
 class Frame:
@@ -61,6 +84,7 @@ class Frame:
     color: (height, width, 3) RGB.
     depth: (height, width), uint16 millimetres or uint8 relative, darker nearer. 0 is a hole.
     people: None until a device or the tracker has looked for them.
+    shot: made from the depth, for SHOT_RATE_HZ frames a second.
     """
 
     t: float
@@ -69,6 +93,7 @@ class Frame:
     intrinsics: Intrinsics | None = None
     people: tuple[Person, ...] | None = None
     sensor: str = ""
+    shot: Shot | None = None
 
 
 class Recording(Protocol):

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from gestured.sensors import frames
 from gestured.sensors.frames import JOINTS, LEFT, RIGHT
+from gestured.sensors.puppet import SHAPES, shaped, turned
 from gestured.sensors.track import Track
 
 # The directions of the upper arm and the forearm: outward, up and forward.
@@ -44,6 +45,12 @@ MOTIONS = {
     "circle": _right((0.4, _LOW), (0.35, _SIDEWAYS), (0.35, _HIGH), (0.35, _ACROSS), (0.35, _LOW)),
     "clap": _both((0.5, _APART), *[(0.22, _TOGETHER), (0.26, _APART)] * 2, (0.22, _TOGETHER)),
 }
+_SHOWING: Arm = ((0.35, -0.9, 0.3), (0, 1, 0.3))
+# The shapes that the raised right hand takes in turn, and for how long it keeps each. With none it is held.
+FINGERS: dict[str, list[tuple[str, float | None]]] = {
+    **{name: [(name, None)] for name in ("open", "fist", "point", "victory")},
+    "grab": [("open", 0.25), ("fist", 0.15), ("open", 0.1), ("fist", 0.15), ("open", 0.2)],
+}
 POSES = {"stop": _right((0.6, _HIGH)), "cross": _both((0.7, _CROSSED))}
 
 
@@ -63,8 +70,9 @@ class Performer:
         self._random = np.random.default_rng(seed)
         self._seated = seated
         self._times = [0.0]
-        # Each key: both arms' bone directions, then where the person stands, their turn and their height.
+        # Each key: both arms' bone directions, where the person stands, their turn and height, and a hand's shape.
         self._stance = np.array([0, 2.4, math.radians(turn_deg), height_m])
+        self._shape = SHAPES["slack"]
         self._keys = [self._key(DOWN, DOWN)]
         self.cues: list[Cue] = []
 
@@ -84,13 +92,22 @@ class Performer:
         return self
 
     def perform(self, gesture: str, speed: float = 1.0, hold_s: float = 2.2, other_hand: bool = False) -> "Performer":
-        """One of MOTIONS or POSES, from rest to rest."""
-        start, moves = self.now, (MOTIONS | POSES)[gesture]
+        """One of MOTIONS, POSES or FINGERS, from rest to rest."""
+        start, moves = self.now, _right((0.6, _SHOWING)) if gesture in FINGERS else (MOTIONS | POSES)[gesture]
         self.move([(seconds, right, left) for seconds, left, right in moves] if other_hand else moves, speed)
         if gesture in POSES:
             self.rest(hold_s)
+        for shape, seconds in FINGERS.get(gesture, ()):
+            self.shape(shape, 0.25 / speed).rest(hold_s if seconds is None else seconds / speed)
+        self._shape = SHAPES["slack"]
         self.move([(0.55, DOWN, DOWN)], speed, sloppiness=0.03)
         self.cues.append(Cue(gesture, start, self.now))
+        return self
+
+    def shape(self, name: str, seconds: float) -> "Performer":
+        """Give the right hand one of the puppet's SHAPES."""
+        self._shape = SHAPES[name]
+        self._add(seconds, np.append(self._keys[-1][:16], self._shape + self._random.normal(0, 0.03, 7)))
         return self
 
     def fidget(self, seconds: float) -> "Performer":
@@ -104,19 +121,27 @@ class Performer:
         self._stance = self._random.uniform((-0.7, 1.8, -0.4, 1.5), (0.7, 3.2, 0.4, 1.95))
         return self.move([(seconds, DOWN, DOWN)], sloppiness=0.03)
 
-    def track(self, fps: float = 30.0, noise_m: float = 0.004) -> Track:
+    def track(self, fps: float = 30.0, noise_m: float = 0.004, hands: bool = False) -> Track:
         t = np.arange(0, self.now, 1 / fps)
         at = np.interp(t, self._times, np.arange(len(self._times)))
         before = at.astype(int)
         share = (at - before)[:, None]
         keys = np.array([*self._keys, self._keys[-1]])
         eased = 0.3 * share + 0.7 * share**2 * (3 - 2 * share)
-        body = self._joints(keys[before] + eased * (keys[before + 1] - keys[before]))
-        return Track(t, (body + self._random.normal(0, noise_m, body.shape)).astype(np.float32))
+        states = keys[before] + eased * (keys[before + 1] - keys[before])
+        body = self._joints(states[:, :16])
+        noisy = (body + self._random.normal(0, noise_m, body.shape)).astype(np.float32)
+        if not hands:
+            return Track(t, noisy)
+        pair = np.full((len(t), 2, frames.HAND_POINTS, 3), np.nan, np.float32)
+        wrists = body[:, RIGHT + frames.WRIST]
+        pair[:, 0] = turned(shaped(states[:, 16:]), wrists - body[:, RIGHT + frames.ELBOW], (0.3, 0.1, -1))
+        pair[:, 0] += wrists[:, None] + self._random.normal(0, noise_m / 5, pair[:, 0].shape)
+        return Track(t, noisy, pair)
 
     def _key(self, left: Arm, right: Arm) -> NDArray[np.float64]:
         arms = np.array([_LAP if self._seated and arm == DOWN else arm for arm in (left, right)], np.float64)
-        return np.append(arms / np.linalg.norm(arms, axis=-1, keepdims=True), self._stance)
+        return np.append(arms / np.linalg.norm(arms, axis=-1, keepdims=True), [*self._stance, *self._shape])
 
     def _add(self, seconds: float, key: NDArray[np.float64]) -> None:
         self._times.append(self.now + seconds)

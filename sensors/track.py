@@ -1,4 +1,4 @@
-"""One person's landmarks over time, and the `.npz` format that holds them."""
+"""One person's landmarks and shots over time, and the `.npz` format that holds them."""
 
 import io
 import re
@@ -13,11 +13,20 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gestured.sensors.errors import SourceError
-from gestured.sensors.frames import HAND_POINTS, JOINTS, Floats, Frame, Person, Times
+from gestured.sensors.frames import HAND_POINTS, JOINTS, SHOT_SHAPE, Floats, Frame, Person, Picture, Shot, Times
 
 MAX_FILE_BYTES = 2**31  # unpacked: a day of one body and two hands at 30 fps
 _TIME_SLACK_S = 1e-4  # times stored as float32 miss the decimals that people type
+_MIN_SHOT_S = 0.03
 _ALIASES = {"nose": "head", "torso": "spine"}
+
+
+@dataclass(frozen=True, eq=False)
+class Film:
+    """t: (N,) seconds, each one of its track's. shots: (N, 2, *SHOT_SHAPE), grey and depth. See `Shot`."""
+
+    t: Times
+    shots: Picture
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,14 +37,19 @@ class Track:
     body: Floats | None = None
     hands: Floats | None = None
     measured: bool = True
+    film: Film | None = None
 
     @classmethod
-    def of(cls, sightings: Sequence[tuple[float, Person]]) -> "Track":
+    def of(cls, frames: Sequence[Frame]) -> "Track":
+        """Of the operator."""
+        people = [frame.people[0] if frame.people else Person(0, measured=True) for frame in frames]
+        shots = {frame.t: (frame.shot.grey, frame.shot.depth) for frame in frames if frame.shot}
         return cls(
-            np.array([t for t, _ in sightings], np.float64),
-            _stack([person.body for _, person in sightings]),
-            _stack([person.hands for _, person in sightings]),
-            all(person.measured for _, person in sightings),
+            np.array([frame.t for frame in frames], np.float64),
+            _stack([person.body for person in people]),
+            _stack([person.hands for person in people]),
+            all(person.measured for person in people),
+            Film(np.array(list(shots)), np.array(list(shots.values()))) if shots else None,
         )
 
     @property
@@ -43,27 +57,38 @@ class Track:
         return float(self.t[0]), float(self.t[-1])
 
     @property
+    def arrays(self) -> list[NDArray[Any] | None]:
+        return [self.t, self.body, self.hands, *((self.film.t, self.film.shots) if self.film else ())]
+
+    @property
     def nbytes(self) -> int:
-        return sum(array.nbytes for array in (self.t, self.body, self.hands) if array is not None)
+        return sum(array.nbytes for array in self.arrays if array is not None)
+
+    @property
+    def is_empty(self) -> bool:
+        return self.body is None and self.hands is None and self.film is None
 
     def between(self, start: float | None, end: float | None) -> "Track":
-        span = slice(
-            None if start is None else np.searchsorted(self.t, start - _TIME_SLACK_S),
-            None if end is None else np.searchsorted(self.t, end + _TIME_SLACK_S),
-        )
+        span = _between(self.t, start, end)
         body, hands = (None if points is None else points[span] for points in (self.body, self.hands))
-        return Track(self.t[span], body, hands, self.measured)
+        film = None
+        if self.film and len(self.film.t[filmed := _between(self.film.t, start, end)]):
+            film = Film(self.film.t[filmed], self.film.shots[filmed])
+        return Track(self.t[span], body, hands, self.measured, film)
 
     def from_zero(self) -> "Track":
         """A copy whose time starts at 0, and which keeps no longer track alive."""
         body, hands = (None if points is None else points.copy() for points in (self.body, self.hands))
-        return Track(self.t - self.t[0], body, hands, self.measured)
+        film = self.film and Film(self.film.t - self.t[0], self.film.shots.copy())
+        return Track(self.t - self.t[0], body, hands, self.measured, film)
 
     def frames(self, start: float | None = None, end: float | None = None) -> Iterator[Frame]:
         part = self.between(start, end)
         bodies, hands = (_seen_rows(points, len(part.t)) for points in (part.body, part.hands))
+        shots = dict(zip(part.film.t.tolist(), part.film.shots, strict=True)) if part.film else {}
         for t, body, pair in zip(part.t.tolist(), bodies, hands, strict=True):
-            yield Frame(t, people=() if body is None and pair is None else (Person(1, body, pair, self.measured),))
+            people = () if body is None and pair is None else (Person(1, body, pair, self.measured),)
+            yield Frame(t, people=people, shot=Shot(*shots[t]) if t in shots else None)
 
     def to_bytes(self) -> bytes:
         arrays: dict[str, Any] = {"t": self.t, "measured": self.measured}
@@ -71,6 +96,8 @@ class Track:
             arrays |= {"body": self.body, "joints": JOINTS}
         if self.hands is not None:
             arrays["hands"] = self.hands
+        if self.film:
+            arrays |= {"shots": self.film.shots, "shot_t": self.film.t}
         packed = io.BytesIO()
         np.savez_compressed(packed, **arrays)
         return packed.getvalue()
@@ -92,7 +119,7 @@ def read_track(source: Path | bytes, max_bytes: int = MAX_FILE_BYTES) -> Track:
 
 
 def _checked(arrays: Mapping[str, NDArray[Any]]) -> Track:
-    if "t" not in arrays or not {"body", "hands"} & arrays.keys():
+    if "t" not in arrays or not {"body", "hands", "shots"} & arrays.keys():
         raise ValueError("it needs the array 't', and 'body' or 'hands'")
     t = _numbers(arrays, "t", (arrays["t"].size,)).astype(np.float64)
     if not len(t):
@@ -114,7 +141,29 @@ def _checked(arrays: Mapping[str, NDArray[Any]]) -> Track:
                 body[:, index] = given[:, names.index(joint)]
     if "hands" in arrays:
         hands = _finite(_numbers(arrays, "hands", (len(t), 2, HAND_POINTS, 3))[fresh])
-    return Track(t[fresh], body, hands, bool(arrays.get("measured", True)))
+    return Track(t[fresh], body, hands, bool(arrays.get("measured", True)), _film(arrays, t))
+
+
+def _film(arrays: Mapping[str, NDArray[Any]], t: Times) -> Film | None:
+    if "shots" not in arrays:
+        return None
+    shot_t = arrays.get("shot_t", t[:0])
+    if (
+        shot_t.dtype.kind != "f"
+        or shot_t.ndim != 1
+        or not np.isin(shot_t, t).all()
+        or (np.diff(shot_t) < _MIN_SHOT_S).any()
+    ):
+        raise ValueError(f"'shot_t' must be some of the times in 't', at least {_MIN_SHOT_S} s apart")
+    shots = np.ascontiguousarray(_numbers(arrays, "shots", (len(shot_t), 2, *SHOT_SHAPE)), np.uint8)
+    return Film(shot_t.astype(np.float64), shots) if len(shots) else None
+
+
+def _between(t: Times, start: float | None, end: float | None) -> slice:
+    return slice(
+        None if start is None else np.searchsorted(t, start - _TIME_SLACK_S),
+        None if end is None else np.searchsorted(t, end + _TIME_SLACK_S),
+    )
 
 
 def _numbers(arrays: Mapping[str, NDArray[Any]], key: str, shape: tuple[int, ...]) -> NDArray[Any]:

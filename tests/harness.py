@@ -14,7 +14,11 @@ import pytest
 import zmq
 
 from gestured import Clip, Recognizer
+from gestured.models.filming import Filmer
+from gestured.sensors.frames import Frame
 from gestured.sensors.performer import Performer
+from gestured.sensors.rendering import rendered
+from gestured.sensors.track import Track
 
 ROOT = Path(__file__).parent.parent
 COMMAND = str(Path(sys.executable).with_name("gestured"))
@@ -50,6 +54,13 @@ def clip(track):
 
 def shown(gesture, seed=0, **how):
     return Performer(seed).rest(1).perform(gesture, **how).rest(1.2)
+
+
+def filmed(performance, keep_people=False, change=lambda frame: frame, **camera):
+    """As an RGB-D camera sees it, without the joints unless they are kept."""
+    filmer, track = Filmer(), performance.track(15, 0.001) if isinstance(performance, Performer) else performance
+    frames = (filmer.observe(change(frame)) for frame in rendered(track, **camera))
+    return Track.of([Frame(f.t, people=f.people if keep_people else (), shot=f.shot) for f in frames])
 
 
 def taught(*gestures, library=None, pipelines=None, **settings):

@@ -7,12 +7,16 @@ import time
 from argparse import Namespace
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 
 from gestured.cli.output import describe_event, result, say
 from gestured.client import Control, Subscriber
+from gestured.models.filming import Filmer
 from gestured.sensors.errors import GesturedError
 from gestured.sensors.performer import Cue, Performer
+from gestured.sensors.rendering import rendered
+from gestured.sensors.track import Track
 
 _TAUGHT = ("wave", "swipe", "stop")
 _PERFORMED = (("swipe", 1.3), ("wave", 0.9), ("clap", 1.2), ("stop", 1.0), ("wave", 1.4))
@@ -23,7 +27,8 @@ def demo(args: Namespace) -> None:
     performer = _script()
     with tempfile.TemporaryDirectory(prefix="gestured-demo-") as folder:
         track = Path(folder) / "simulated.npz"
-        track.write_bytes(performer.track().to_bytes())
+        frames = map(Filmer().observe, rendered(performer.track(fps=15, noise_m=0.002)))
+        track.write_bytes(Track.of([replace(frame, color=None, depth=None) for frame in frames]).to_bytes())
         say("Starting the daemon. Its first start compiles the matcher, which takes a few seconds.")
         with _daemon(track) as (process, control, subscriber):
             started = time.monotonic()

@@ -1,25 +1,14 @@
 """`gestured enroll`: teaching, and telling the person what to do."""
 
 import base64
-import json
-import sys
-import time
 from argparse import Namespace
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
-import zmq
-
-from gestured.cli.output import result, say
+from gestured.cli.live import performed
+from gestured.cli.output import result
 from gestured.cli.target import daemon, library_file, settings
-from gestured.client import Control
 from gestured.models.settings import EnrollmentError, checked_name
-
-_INSTRUCTIONS = """Face the camera with your arms at rest.
-  For a motion: make it once, return to rest, and keep still.
-  For a pose: move into it, and hold it for two seconds."""
-_PROMPTS = {"waiting": "Go ahead: show '{name}'.", "recording": "Recording..."}
 
 
 def enroll(args: Namespace) -> None:
@@ -35,7 +24,7 @@ def enroll(args: Namespace) -> None:
     if args.recording is None:
         if args.library or args.depth or args.start is not None or args.end is not None:
             args.usage_error("--library, --depth, --start and --end need --from FILE: live enrolment is the daemon's")
-        reply = _live(daemon(args), args)
+        reply = performed(args, "enroll", name=args.name, **settings(args))
     else:
         reply = _from_recording(args, library_file(args))
     gesture = reply["gesture"]
@@ -58,31 +47,6 @@ def _from_recording(args: Namespace, library: Path | None) -> dict[str, Any]:
         return {"ok": True, "gesture": enrollment.gesture.summary(), "warnings": enrollment.warnings}
     control = daemon(args)
     control.status()
-    if not len(clip.track.t):
+    if clip.track.is_empty:
         raise EnrollmentError.nobody_seen()
     return control.enroll(args.name, track=base64.b64encode(clip.track.to_bytes()).decode(), **settings(args))
-
-
-def _live(control: Control, args: Namespace) -> dict[str, Any]:
-    events = args.events or control.status()["events"]
-    with zmq.Context() as context, context.socket(zmq.SUB) as progress:
-        progress.ipv6 = "[" in events
-        progress.subscribe("enrollment/")
-        progress.subscribe("heartbeat/")
-        progress.connect(events)
-        say(_INSTRUCTIONS)
-        for count in (3, 2, 1) if sys.stderr.isatty() else ():
-            say(f"{count}...")
-            time.sleep(1)
-        progress.poll(500)  # a heartbeat shows that the first prompt will not be missed
-        with ThreadPoolExecutor(1) as pool:
-            reply = pool.submit(control.enroll, args.name, timeout_s=args.timeout, **settings(args))
-            try:
-                while not reply.done():
-                    if progress.poll(50):
-                        notice = json.loads(progress.recv_multipart()[1])
-                        if notice.get("name") == args.name and notice["state"] in _PROMPTS:
-                            say(_PROMPTS[notice["state"]].format(name=args.name))
-            except KeyboardInterrupt:
-                control.request("cancel")
-            return reply.result()

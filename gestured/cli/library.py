@@ -62,6 +62,19 @@ def import_(args: Namespace) -> None:
     result(args, reply, f"Imported {len(reply['imported'])} gestures.")
 
 
+def starter(args: Namespace) -> None:
+    from gestured.models.exchange import exported
+    from gestured.models.starter import starter_poses
+
+    is_new = args.library and not args.library.exists()
+    taken = set() if is_new else {gesture["name"] for gesture in request(args, "list")["gestures"]}
+    poses = starter_poses()
+    added = request(args, "import", library=exported(pose for pose in poses if pose.name not in taken))["imported"]
+    kept = [pose.name for pose in poses if pose.name in taken]
+    lines = [f"{title}: {', '.join(names)}." for title, names in (("Added", added), ("Already there", kept)) if names]
+    result(args, {"ok": True, "imported": added, "kept": kept}, "\n".join(lines))
+
+
 def _write_whole(path: Path, text: str) -> None:
     """Readable by its owner alone, and never half of an export in place of a whole one."""
     if path.is_file():

@@ -20,6 +20,7 @@ _SHARED: dict[str, dict[str, Any]] = {
     "--depth": {"type": Path, "metavar": "FILE", "help": "the video's depth, if it is not NAME.depth.EXT beside it"},
     "--start": {"type": float, "metavar": "S", "help": "where in the recording to begin, in seconds"},
     "--end": {"type": float, "metavar": "S", "help": "where in the recording to stop"},
+    "--timeout": {"type": float, "default": 15.0, "metavar": "S", "help": "how long to wait for it to begin, live"},
     "--pipelines": {
         "type": lambda names: names.lower().replace(",", " ").split(),
         "metavar": "A,B",
@@ -65,13 +66,15 @@ def _parser() -> argparse.ArgumentParser:
     sub.add_argument("--library", type=Path, metavar="PATH", help="the library file")
     sub.add_argument("--loop", action="store_true", help="play recordings again and again")
 
-    sub = command("enroll", "enroll.enroll", "teach a gesture, live or from a recording", *_LIBRARY, *_CLIP)
+    sub = command(
+        "enroll", "enroll.enroll", "teach a gesture, live or from a recording", *_LIBRARY, *_CLIP, "--timeout"
+    )
     sub.add_argument("name", nargs="?", metavar="NAME", help="may be left out with a folder or a suite")
     sub.add_argument(
         "--from", dest="recording", type=Path, metavar="FILE", help="a recording, a folder of them, or a suite (.csv)"
     )
-    sub.add_argument("--timeout", type=float, default=15.0, metavar="S", help="how long to wait for it to begin")
     _add_settings(sub)
+    command("starter", "library.starter", "add six common hand poses, generated and not recorded", *_LIBRARY)
     command("cancel", "library.cancel", "stop the enrolment that is under way", *_CLIENT)
 
     command("list", "library.show", "list the gestures", *_LIBRARY)
@@ -97,8 +100,8 @@ def _parser() -> argparse.ArgumentParser:
 
     sub = command("recognize", "offline.recognize", "print the events in recordings", *_LIBRARY, *_CLIP)
     sub.add_argument("files", type=Path, nargs="+", metavar="FILE")
-    sub = command("search", "offline.search", "list the best matches for a recording of one sign", *_LIBRARY, *_CLIP)
-    sub.add_argument("file", type=Path, metavar="FILE")
+    sub = command("search", "search.search", "list the best matches for one sign", *_LIBRARY, *_CLIP, "--timeout")
+    sub.add_argument("file", type=Path, nargs="?", metavar="FILE", help="a recording; without one, make the sign live")
     sub.add_argument("--top", type=int, default=20, metavar="N", help="how many to list (20)")
     summary = "measure how well a vocabulary works on labelled recordings"
     sub = command("evaluate", "evaluate.evaluate", summary, "--pipelines", "--config", "--json")

@@ -4,7 +4,7 @@ from argparse import Namespace
 from dataclasses import asdict
 from pathlib import Path
 
-from gestured.cli.output import describe_event, result, say, table
+from gestured.cli.output import describe_event, result, say
 from gestured.cli.target import library_file, request
 from gestured.clip import Clip
 from gestured.daemon.config import load_config
@@ -22,7 +22,7 @@ def recognize(args: Namespace) -> None:
     if args.depth and len(args.files) > 1:
         args.usage_error("--depth goes with a single file")
     clips = [Clip(file, args.start, args.end, args.depth) for file in args.files]
-    recognizer = _taught(args)
+    recognizer = taught(args)
     for clip in clips:
         found = False
         for event in recognizer.events(clip):
@@ -34,17 +34,6 @@ def recognize(args: Namespace) -> None:
             say(f"{clip.path}: no gestures")
 
 
-def search(args: Namespace) -> None:
-    if args.top < 1:
-        args.usage_error("--top must be at least 1")
-    clip = Clip(args.file, args.start, args.end, args.depth)
-    matches = _taught(args).rank(clip, args.top)
-    if not matches:
-        raise GesturedError(f"{args.file} shows no body or hands that can be compared with the enrolled gestures")
-    rows = [(place, match.gesture, f"{match.score:.3f}") for place, match in enumerate(matches, 1)]
-    result(args, {"file": str(args.file), "matches": list(map(asdict, matches))}, table(("", "gesture", "score"), rows))
-
-
 def recognizer_with_gestures(args: Namespace, path: Path | None) -> Recognizer:
     """With a copy in memory of the library file's gestures, or else of the running daemon's."""
     recognizer = recognizer_for(args, None)
@@ -53,7 +42,7 @@ def recognizer_with_gestures(args: Namespace, path: Path | None) -> Recognizer:
     return recognizer
 
 
-def _taught(args: Namespace) -> Recognizer:
+def taught(args: Namespace) -> Recognizer:
     path = library_file(args)
     if path and not path.exists():
         raise GesturedError(f"the library {path} does not exist: teach a gesture with `gestured enroll`")

@@ -1,6 +1,7 @@
 """The fast kernels against plain ones."""
 
 from functools import cache
+from itertools import product
 from math import inf
 
 import numpy as np
@@ -11,6 +12,8 @@ from hypothesis import strategies as st
 from gestured.pipelines.dtw import (
     AGE,
     advance,
+    best_likenesses,
+    frame_costs,
     in_lanes,
     new_paths,
     sketch_totals,
@@ -90,7 +93,7 @@ def plain_stream(template, ticks, penalty):
 def test_streaming_matches_a_plain_version(seed, length):
     frames, ticks = noise(seed, 4 + length, 6), noise(seed + 1, 40, 6)
     paths, bounds, weights = new_paths(len(frames)), np.array([0, 4, 4 + length]), np.ones((2, 6), np.float32)
-    fast = np.array([advance(paths, frames, bounds, weights, tick, 0.1) for tick in ticks])
+    fast = np.array([advance(paths, frame_costs(frames, bounds, weights, tick), bounds, 0.1) for tick in ticks])
     for column, template in enumerate((frames[:4], frames[4:])):
         assert fast[:, column] == pytest.approx(list(plain_stream(template, ticks, 0.1)), rel=1e-4)
 
@@ -98,6 +101,23 @@ def test_streaming_matches_a_plain_version(seed, length):
 def test_streaming_finds_where_a_template_lies():
     template = noise(0, 10, 6)
     stream = np.concatenate([noise(1, 25, 6), template])
-    paths = new_paths(10)
-    costs = [advance(paths, template, np.array([0, 10]), np.ones((1, 6), np.float32), tick, 0.1)[0] for tick in stream]
+    paths, bounds, weights = new_paths(10), np.array([0, 10]), np.ones((1, 6), np.float32)
+    costs = [advance(paths, frame_costs(template, bounds, weights, tick), bounds, 0.1)[0] for tick in stream]
     assert (np.argmin(costs), costs[-1], paths[AGE, -1]) == (34, 0, 10)
+
+
+@given(seeds, st.integers(2, 6))
+def test_the_best_likeness_is_that_of_the_best_path_and_never_above_ub_pro(seed, size):
+    matrices = np.abs(noise(seed, size, 3, size))
+
+    def along(matrix, steps):
+        columns = np.cumsum(steps) - 1
+        if columns[0] < 0 or columns[-1] not in (size - 2, size - 1):
+            return -inf
+        detours = sum(step != 1 for step in steps) + (columns[-1] != size - 1)
+        return (matrix[np.arange(size), columns].sum() - 0.1 * detours) / size
+
+    found = best_likenesses(matrices, np.arange(3), 0.1)
+    plain = [max(along(matrices[:, k], steps) for steps in product((0, 1, 2), repeat=size)) for k in range(3)]
+    assert found == pytest.approx(plain, rel=1e-5)
+    assert (found <= matrices.max(axis=2).mean(axis=0) + 1e-6).all()

@@ -200,3 +200,13 @@ def test_the_papers_setting_is_plain_dtw_on_raw_joints():
     assert recognizer.rank(clip(example.track))[0].score == 1
     # Six joints, each 1 mm off, in a total that is divided by twice the frames.
     assert recognizer.rank(clip(moved))[0].score == pytest.approx(1 / 1.003, abs=1e-5)
+
+
+def test_a_turned_back_gives_no_command_unless_it_was_taught_so(recognizer):
+    def from_behind(seed):
+        return clip(Performer(seed, turn_deg=180).rest(1).perform("wave").rest(1))
+
+    assert recognizer.spot(from_behind(1)) == []
+    behind = Recognizer()
+    behind.enroll("wave", from_behind(0))
+    assert commands(behind.spot(from_behind(1))) == ["wave"]

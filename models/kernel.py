@@ -11,11 +11,11 @@ Function = TypeVar("Function", bound=Callable[..., object])
 _VECTORISABLE = {"reassoc", "contract", "nsz", "arcp"}
 
 
-def kernel(signature: str) -> Callable[[Function], Function]:
+def kernel(*signatures: str) -> Callable[[Function], Function]:
     """Compile on import and cache, so that no frame ever waits for the compiler.
 
     Numba's cache watches only a kernel's own file: kernels call no kernel, and read no constant, of another file
     that may change.
     """
-    compiler = numba.njit(signature, cache=True, nogil=True, fastmath=_VECTORISABLE, error_model="numpy")
+    compiler = numba.njit(list(signatures), cache=True, nogil=True, fastmath=_VECTORISABLE, error_model="numpy")
     return cast(Callable[[Function], Function], compiler)

@@ -1,56 +1,22 @@
-"""The geometry of hands, which come in any unit and in slots that mean nothing."""
+"""Telling which hand is which, and which one acts, when they come in slots that mean nothing."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
+from gestured.models.kernel import kernel
 from gestured.pipelines.derived import derived
-from gestured.pipelines.kernel import kernel
+from gestured.pipelines.postures import RATE_HZ
 from gestured.sensors.frames import Floats, Times
+from gestured.sensors.palms import MIDDLE_BASE, PALM, palm_size, rightness
 from gestured.sensors.track import Track
-
-WRIST, INDEX_BASE, MIDDLE_BASE, RING_BASE, LITTLE_BASE = 0, 5, 9, 13, 17
-TIPS = [4, 8, 12, 16, 20]
-PARENTS = [0, 1, 2, 3, 0, 5, 6, 7, 0, 9, 10, 11, 0, 13, 14, 15, 0, 17, 18, 19]  # of points 1 to 20
-PALM = [WRIST, INDEX_BASE, MIDDLE_BASE, LITTLE_BASE]
-MIRROR = np.array([-1, 1, 1], np.float32)
 
 _NEW_HAND_PALMS = 2.5  # a hand this far from where one was last is rather the other one
 _FORGET_S = 1.0
 _IDLE_PALMS = 3.5  # this far below the acting hand, the other is only hanging there
 _LOWERED_PALMS = 4.0
-_TWO_HANDED_SHARE = 0.4
+_TWO_HANDED_SHARE = 0.25
 _RIGHT_HANDED_ODDS = 0.8  # as a logarithm: of two hands that work about as hard, the right one leads
-
-
-def unit(vectors: Floats) -> Floats:
-    return np.asarray(vectors / (length(vectors)[..., None] + np.float32(1e-9)))
-
-
-def length(vectors: Floats) -> Floats:
-    return np.asarray(np.sqrt(np.einsum("...v,...v->...", vectors, vectors)))
-
-
-def palm_size(hands: Floats) -> Floats:
-    """(…, 21, 3) to (…): about the distance from the wrist to the middle finger."""
-    spans = (
-        hands[..., [INDEX_BASE, MIDDLE_BASE, RING_BASE, LITTLE_BASE, LITTLE_BASE], :]
-        - hands[..., [0, 0, 0, 0, INDEX_BASE], :]
-    )
-    return np.asarray(length(spans).sum(axis=-1) / np.float32(4.5))
-
-
-def palm_normal(hands: Floats) -> Floats:
-    """Out of the palm of a right hand, and out of the back of a left one."""
-    a, b = hands[..., INDEX_BASE, :] - hands[..., WRIST, :], hands[..., LITTLE_BASE, :] - hands[..., WRIST, :]
-    return unit(a[..., [1, 2, 0]] * b[..., [2, 0, 1]] - a[..., [2, 0, 1]] * b[..., [1, 2, 0]])
-
-
-def rightness(hands: Floats) -> Floats:
-    """Positive for a right hand: its fingers bend towards the palm, and it leans towards the body's middle."""
-    bend = hands[..., [3, *TIPS], :].mean(axis=-2) - hands[..., [WRIST, INDEX_BASE, LITTLE_BASE], :].mean(axis=-2)
-    lean = unit(hands[..., MIDDLE_BASE, :] - hands[..., WRIST, :])[..., 0]
-    return np.asarray((bend * palm_normal(hands)).sum(axis=-1) / palm_size(hands) + 0.4 * lean)
 
 
 class Linker:
@@ -141,3 +107,7 @@ def at_times(t: Times, points: Floats, wanted: Times) -> Floats:
     before = at.astype(np.int64)
     shares = (at - before).astype(np.float32).reshape(-1, *[1] * (points.ndim - 1))
     return np.asarray(points[before] + shares * (points[np.minimum(before + 1, len(t) - 1)] - points[before]))
+
+
+def in_ticks(t: Times, points: Floats) -> Floats:
+    return at_times(t, points, np.arange(t[0], t[-1] + 1 / RATE_HZ, 1 / RATE_HZ))

@@ -1,0 +1,47 @@
+"""One head of residual self-attention over a clip's frames, tuned on the enrolled examples."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from gestured.sensors.frames import Floats
+
+# Few steps, because there are few examples.
+_STEPS, _LEARNING_RATE, _MOMENTUM, _BATCH = 5, 0.01, 0.9, 20
+
+
+class Attention:
+    """x + softmax(x Q (x K)ᵀ / √n) x V. V starts at 0, so that untuned it changes nothing.
+
+    Q and K start as the identity: at 0 they would never get a gradient.
+    """
+
+    def __init__(self, examples: Sequence[Floats]) -> None:
+        size, random = examples[0].shape[1], np.random.default_rng(0)
+        self.weights = np.stack([np.eye(size), np.eye(size), np.zeros((size, size))])
+        velocity = np.zeros_like(self.weights)
+        for _ in range(_STEPS):
+            batch = [examples[at] for at in random.permutation(len(examples))[:_BATCH]]
+            velocity = _MOMENTUM * velocity + np.mean([self.likeness(frames)[1] for frames in batch], axis=0)
+            self.weights += _LEARNING_RATE * velocity
+
+    def __call__(self, frames: Floats) -> Floats:
+        return np.asarray(frames + self._shares(frames) @ frames @ self.weights[2], np.float32)
+
+    def likeness(self, frames: Floats) -> tuple[float, Floats]:
+        """What tuning raises: the mean cosine between a clip's frames. And its gradient for Q, K and V."""
+        (queries, keys, values), shares = frames @ self.weights, self._shares(frames)
+        attended = frames + shares @ values
+        lengths = np.linalg.norm(attended, axis=1, keepdims=True) + 1e-9
+        directions = attended / lengths
+        mean = directions.mean(axis=0)
+        by_output = 2 * (mean - directions * (directions @ mean)[:, None]) / lengths / len(frames)
+        by_share = by_output @ values.T
+        by_logit = shares * (by_share - (by_share * shares).sum(axis=1, keepdims=True)) / frames.shape[1] ** 0.5
+        return float(mean @ mean), frames.T @ np.stack([by_logit @ keys, by_logit.T @ queries, shares.T @ by_output])
+
+    def _shares(self, frames: Floats) -> Floats:
+        queries, keys = frames @ self.weights[:2]
+        logits = queries @ keys.T / frames.shape[1] ** 0.5
+        raised = np.exp(logits - logits.max(axis=1, keepdims=True))
+        return np.asarray(raised / raised.sum(axis=1, keepdims=True))

@@ -1,0 +1,130 @@
+"""What `alstf` and `voting` each make of a stretch of shots, and how they rank a clip by it."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from gestured.models.gestures import Example, Gesture
+from gestured.pipelines.derived import derived
+from gestured.pipelines.dtw import best_likenesses
+from gestured.pipelines.index import ROUNDING, Search, nearest_means
+from gestured.pipelines.moments import Coded, Moment, moments
+from gestured.pipelines.votes import Bag, Ballot
+from gestured.sensors.frames import Floats, Indices, Times
+from gestured.sensors.track import Track
+
+_REACH_PIXELS = 45.0  # half a metre; a vote counts half at two fifths of it
+_CODES_A_KIND = 1024
+_REST_WEIGHT = 3.0  # in keypoints: a moment with fewer is mostly one of keeping still, and like others of that kind
+_MIN_KEYPOINTS = 12
+_PENALTY, _CONTRAST = 0.02, 0.7
+PHASES = 12
+
+
+@dataclass(frozen=True)
+class Method:
+    """voting: by the forests, with all examples of a gesture in one model. Otherwise by words, example by example.
+
+    with_forests: whether the shots were coded for `voting`, by whichever pipeline.
+    phases: how many stretches a clip is compared in, in order. With 1 and no `place` it is a plain bag of words.
+    """
+
+    voting: bool
+    with_forests: bool
+    phases: int = PHASES
+    place: bool = True
+    weight: float = 1.0
+
+    def bag(self, stretch: Sequence[Moment]) -> Bag:
+        if not self.voting:
+            return self._bag([moment.words for moment in stretch], 0)
+        kinds = self._bag([moment.mfsk for moment in stretch], 0), self._bag([moment.sfrf for moment in stretch], 1)
+        return Bag.joined(kinds).scaled(0.5**0.5)
+
+    def _bag(self, parts: Sequence[Coded], kind: int) -> Bag:
+        coded = Coded.joined(parts)
+        count = coded.codes.shape[1]
+        marks = np.full((coded.codes.size + 1, 3), count**-0.5, np.float32)
+        marks[:-1, :2] = coded.places.repeat(count, axis=0) * (self.place / _REACH_PIXELS)
+        marks[-1] = 0, 0, _REST_WEIGHT
+        return Bag(np.append(coded.codes, _CODES_A_KIND - 1) + kind * _CODES_A_KIND, marks).normalised()
+
+    def movement(self, track: Track, trim: tuple[float, float] = (0.02, 0.98)) -> tuple[float, float] | None:
+        """The times between which all but the first and last few moving keypoints lie."""
+        if track.film is None:
+            return None
+        times = track.film.t.repeat([len(moment.words.places) for moment in moments(track, False, self.with_forests)])
+        return (
+            (float(np.quantile(times, trim[0])), float(np.quantile(times, trim[1])))
+            if len(times) >= _MIN_KEYPOINTS
+            else None
+        )
+
+    def bags(self, track: Track, mirrored: bool, centres: Times, radius_s: float) -> list[Bag]:
+        """Of the shots around each time."""
+        assert track.film
+        t, every = track.film.t, moments(track, mirrored, self.with_forests)
+        stretches = (np.flatnonzero(np.abs(t - at) <= max(radius_s, np.abs(t - at).min())) for at in centres)
+        return [self.bag([every[index] for index in stretch]) for stretch in stretches]
+
+    def models(self, gesture: Gesture) -> Iterator[tuple[list[Example], bool]]:
+        """The examples that make up each of a gesture's templates, and whether they are mirrored."""
+        examples = [example for example in gesture.examples if self.movement(example.track)]
+        for mirrored in (False, True) if gesture.settings.either_hand else (False,):
+            for group in [examples] if self.voting and examples else [[example] for example in examples]:
+                yield group, mirrored
+
+    def of(self, track: Track, mirrored: bool = False) -> list[Bag] | None:
+        def describe() -> list[Bag] | None:
+            if not (span := self.movement(track)):
+                return None
+            return self.bags(
+                track, mirrored, np.linspace(*span, self.phases), (span[1] - span[0]) / max(self.phases - 1, 1)
+            )
+
+        return derived(track, (self, mirrored), describe)
+
+    def index(self, gestures: Sequence[Gesture]) -> "VoteIndex":
+        return VoteIndex(self, gestures)
+
+
+class VoteIndex:
+    def __init__(self, method: Method, gestures: Sequence[Gesture]) -> None:
+        self._method = method
+        models = [list(method.models(gesture)) for gesture in gestures]
+        self._starts = np.cumsum([0, *map(len, models)])
+        phases = [
+            bag
+            for examples, mirrored in (model for own in models for model in own)
+            for bag in merged([method.of(example.track, mirrored) or [] for example in examples])
+        ]
+        self._ballot = Ballot(phases) if phases else None
+
+    def find(self, track: Track) -> Search | None:
+        if self._ballot is None or not (query := self._method.of(track)):
+            return None
+        matrices = likenesses(np.array([self._ballot.votes(bag) for bag in query])).reshape(len(query), -1, len(query))
+        nearest = np.ones(1, np.float32)
+
+        def exactly(gestures: Indices) -> Floats:
+            chosen = np.flatnonzero(
+                np.isin(np.repeat(np.arange(len(self._starts) - 1), np.diff(self._starts)), gestures)
+            )
+            distances = np.ones(matrices.shape[1], np.float32)
+            distances[chosen] -= best_likenesses(matrices, chosen, _PENALTY)
+            return nearest_means(distances, self._starts, nearest)[gestures]
+
+        upper_bounds = matrices.max(axis=2).mean(axis=0) + np.float32(ROUNDING)
+        return Search(nearest_means(1 - upper_bounds, self._starts, nearest), exactly)
+
+
+def merged(examples: Sequence[list[Bag]]) -> list[Bag]:
+    return (
+        examples[0] if len(examples) == 1 else [Bag.joined(bags).normalised() for bags in zip(*examples, strict=True)]
+    )
+
+
+def likenesses(votes: Floats) -> Floats:
+    """Flattened, so that one moment that fits very well does not make up for many that do not."""
+    return np.asarray(votes**_CONTRAST, np.float32)

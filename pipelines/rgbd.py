@@ -1,0 +1,167 @@
+"""The `alstf` and `voting` pipelines: motions found in colour and depth, with no skeleton."""
+
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import islice
+from typing import Literal
+
+import numpy as np
+
+from gestured.models.gestures import Example, Gesture
+from gestured.models.settings import EnrollmentError, Kind
+from gestured.pipelines.bags import Method, likenesses, merged
+from gestured.pipelines.base import Candidate, Side, Sight, Sighting, Take
+from gestured.pipelines.derived import derived
+from gestured.pipelines.moments import Moment, moments
+from gestured.pipelines.spotting import HISTORY_TICKS, Bank, History, Rules, Spot, Spotter
+from gestured.pipelines.stirring import Stirring
+from gestured.pipelines.votes import Bag, Ballot
+from gestured.sensors.frames import MAX_SHOT_GAP_S, Floats, Times
+from gestured.sensors.track import Track
+
+# Chosen on recordings of real people: docs/pipelines.md has the method.
+_THRESHOLDS = {"words": 0.9, "votes": 0.98}  # for 2.5 s; chance imitates a longer gesture less easily
+_RULES = Rules(proposal_limit=1.0, evidence=1.3, rival_scores=(0.8, 1.2))
+_TRIM = 0.06, 0.92
+_TEMPLATE_RADIUS_S, _STREAM_WINDOW_S = 0.16, 0.25  # one shot's keypoints are too few to go by
+_LEAST_LIKENESS, _LEAST_COST = 0.1, 0.5  # no moment counts too much either way, least of all one of keeping still
+_TOO_ALIKE = 0.75  # of the threshold
+
+
+@dataclass(frozen=True)
+class _Template:
+    """amounts: a performance's moving keypoints, summed over its seconds, and those seconds."""
+
+    gesture: str
+    bags: list[Bag]
+    amounts: Floats
+    threshold: float
+    side: Side | None = None
+
+
+class _VoteBank(Bank):
+    """What it is shown of a stream is each shot's share of the amounts."""
+
+    entries: Sequence[_Template]
+
+    def __init__(self, templates: Sequence[_Template]) -> None:
+        super().__init__(_RULES, templates, [len(t.bags) for t in templates], [t.threshold for t in templates])
+        self.ballot = Ballot([bag for template in templates for bag in template.bags]) if templates else None
+
+    def verify(self, index: int, performance: Floats, proposed: float) -> tuple[float, float]:
+        """Alignment forgives too little movement, and beyond half to double speed. This does not."""
+        amounts = performance.sum(axis=0)
+        unlike = np.maximum(np.abs(np.log((amounts + 0.1) / self.entries[index].amounts)) - (0.3, 0.5), 0) @ (0.45, 0.5)
+        return proposed * float(np.exp(unlike)), float(amounts[0])
+
+    def is_near_miss(self, index: int, performance: Floats) -> bool:
+        return False  # flow and place are in every code: reversed or with the other arm, nothing matches
+
+
+class DepthPipeline:
+    """`alone`: no landmark pipeline runs beside it."""
+
+    needs_depth = True
+
+    def __init__(self, name: str, method: Method, alone: bool) -> None:
+        self.name, self._method, self._alone = name, method, alone
+        self.learn(())
+
+    def examine(self, track: Track, kind: Kind | None) -> Take:
+        if track.film is None:
+            reason = f"nobody was seen in depth, which {self.name} needs"
+            raise EnrollmentError(reason, "nobody_seen") if self._alone else EnrollmentError.nobody_seen()
+        return Stirring(track.film).best(kind)
+
+    def completed(self, track: Track, kind: Kind | None) -> Take | Literal["waiting", "recording"]:
+        # Where joints are seen, they tell a gesture from a fidget better.
+        tracked = track.body is not None and np.isfinite(track.body).any(axis=(1, 2)).mean() > 0.5
+        if track.film is None or kind == "pose" or (tracked and not self._alone):
+            return "waiting"
+        return Stirring(track.film).first_complete()
+
+    def sees(self, example: Example, kind: Kind) -> Sight:
+        return Sight.SOMETHING if kind == "motion" and self._method.movement(example.track) else Sight.NOTHING
+
+    def learn(self, gestures: Sequence[Gesture]) -> None:
+        self._bank = _VoteBank([template for gesture in gestures for template in self._templates(gesture)])
+
+    def warnings(self, gesture: Gesture) -> list[str]:
+        track = gesture.examples[-1].track
+        others = _VoteBank([template for template in self._bank.entries if template.gesture != gesture.name])
+        watcher, found = _Watcher(self.name, self._method, lambda: others), []
+        for t, moment in zip(
+            track.film.t if track.film else (), moments(track, False, self._method.with_forests), strict=True
+        ):
+            found += watcher.step(Sighting(t, moment=moment))
+        names = {candidate.gesture for candidate in found + watcher.finish() if candidate.score < _TOO_ALIKE}
+        return [f"it is very like '{name}', and may be taken for it" for name in sorted(names)]
+
+    def watch(self) -> "_Watcher":
+        return _Watcher(self.name, self._method, lambda: self._bank)
+
+    def _templates(self, gesture: Gesture) -> Iterator[_Template]:
+        for examples, mirrored in self._method.models(gesture) if gesture.settings.kind == "motion" else ():
+            key = _Template, self._method, mirrored, *(example.id for example in examples[1:])
+            made = derived(examples[0].track, key, partial(self._template, examples, mirrored))
+            yield replace(made, gesture=gesture.name, threshold=made.threshold * gesture.settings.sensitivity)
+
+    def _template(self, examples: Sequence[Example], mirrored: bool) -> _Template:
+        method, tracks = self._method, [example.track for example in examples]
+        spans = np.array([method.movement(track, _TRIM) for track in tracks])
+        rows = [_amounts(track, span, method) for track, span in zip(tracks, spans, strict=True)]
+        ticks = max(round(np.mean([len(shots) for shots in rows])), 4)
+        bags = [
+            method.bags(track, mirrored, np.linspace(start, end, ticks), _TEMPLATE_RADIUS_S)
+            for track, (start, end) in zip(tracks, spans, strict=True)
+        ]
+        amounts = np.mean([shots.sum(axis=0) for shots in rows], axis=0) + 0.1
+        return _Template(
+            "", merged(bags), amounts, _THRESHOLDS["votes" if method.voting else "words"] * (amounts[1] / 2.5) ** 0.1
+        )
+
+
+def _amounts(track: Track, span: Times, method: Method) -> Floats:
+    """A row for each shot in the span."""
+    assert track.film
+    t, counts = track.film.t, [len(moment.words.places) for moment in moments(track, False, method.with_forests)]
+    seconds = np.diff(t, prepend=t[0]).clip(0, MAX_SHOT_GAP_S)
+    return np.asarray(np.column_stack([counts * seconds, seconds])[(t >= span[0]) & (t <= span[1])], np.float32)
+
+
+class _Watcher:
+    def __init__(self, pipeline: str, method: Method, bank: Callable[[], _VoteBank]) -> None:
+        self._pipeline, self._method, self._bank = pipeline, method, bank
+        self._times: deque[float] = deque(maxlen=HISTORY_TICKS)
+        self._stretch: list[Moment] = []
+        self._history, self._spotter, self._person = History(2), Spotter(bank()), 0
+        self._costs: Floats | None = None
+
+    def step(self, view: Sighting) -> list[Candidate]:
+        bank, found = self._bank(), []
+        if bank is not self._spotter.bank or (self._times and view.t - self._times[-1] > MAX_SHOT_GAP_S):
+            found, self._spotter, self._costs = self.finish(), Spotter(bank), None
+            self._times.clear()
+        if view.moment is None or bank.ballot is None:
+            return found
+        seconds = view.t - self._times[-1] if self._times else 0
+        self._times.append(view.t)
+        self._person, before = view.person.id, self._stretch
+        shots = sum(view.t - t < _STREAM_WINDOW_S for t in islice(reversed(self._times), 8))
+        self._stretch = [*before, view.moment][-shots:]
+        if self._costs is None or len({*before, view.moment}) > 1:
+            likeness = likenesses(bank.ballot.votes(self._method.bag(self._stretch)))
+            self._costs = np.maximum(-np.log(_LEAST_LIKENESS + (1 - _LEAST_LIKENESS) * likeness), _LEAST_COST)
+        recent = self._history.add(np.array([len(view.moment.words.places) * seconds, seconds], np.float32))
+        return found + list(map(self._triggered, self._spotter.step(self._history.tick, self._costs, recent)))
+
+    def finish(self) -> list[Candidate]:
+        return list(map(self._triggered, self._spotter.finish()))
+
+    def _triggered(self, spot: Spot) -> Candidate:
+        start, end = (
+            self._times[max(tick - self._history.tick - 1, -len(self._times))] for tick in (spot.first, spot.last)
+        )
+        return Candidate(spot.entry.gesture, "motion", spot.score, start, end, self._pipeline, self._person)
