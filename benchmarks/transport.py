@@ -57,8 +57,8 @@ def supervisor(channel, endpoints):
 
     arbiter = Arbiter()
     arbiter.learn({"g": Settings("motion")})
-    with bound(zmq.Context(), zmq.PUB, "tcp://127.0.0.1:*", "events") as events:
-        endpoints.put(events.getsockopt_string(zmq.LAST_ENDPOINT))
+    with bound(zmq.Context(), "listen", "tcp://127.0.0.1:*", None, keys=None) as (events, endpoint):
+        endpoints.put(endpoint)
         asyncio.run(relay(Publisher(events, arbiter.run)))
 
 

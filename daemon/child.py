@@ -2,6 +2,7 @@
 
 import asyncio
 import itertools
+import logging
 import os
 import pickle
 import signal
@@ -10,11 +11,14 @@ import struct
 import sys
 from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import asynccontextmanager, suppress
-from typing import Any
+from typing import Any, NoReturn
 
 from gestured.daemon.messages import Answer, Processed, Request
 from gestured.sensors.errors import GesturedError
 
+log = logging.getLogger(__name__)
+
+_LOOK_S = 0.1
 _LENGTH = struct.Struct("!i")  # the framing of multiprocessing.connection, which the child uses
 # The daemon's processes already share the cores. Thread pools on top only spin and contend.
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"), "1")
@@ -31,6 +35,21 @@ class Child:
         self._numbers = itertools.count()
         self._asked: dict[int, asyncio.Future[Answer]] = {}
         self.gone = asyncio.Event()
+        self._heard, self._signs_of_life = 0, 0
+
+    async def watch(self, starting_s: float, patience_s: float) -> NoReturn:
+        """Raises `ChildDied` when it dies, or falls silent. Until its first sign of life it has `starting_s`.
+
+        Counts its own looks and not the clock, so that a pause of ours is not blamed on the child.
+        """
+        heard, silent_looks = self._heard, 0
+        while not self.gone.is_set():
+            with suppress(asyncio.TimeoutError):
+                await asyncio.wait_for(self.gone.wait(), _LOOK_S)
+            heard, silent_looks = self._heard, silent_looks + 1 if heard == self._heard else 0
+            if silent_looks * _LOOK_S > (patience_s if self._signs_of_life else starting_s):
+                raise ChildDied(f"the {self._role} process hung")
+        raise ChildDied(f"the {self._role} process died")
 
     async def ask(self, request: Request) -> Any:
         """The child's result. Raises its error, or `ChildDied`."""
@@ -57,9 +76,11 @@ class Child:
                 while True:
                     (length,) = _LENGTH.unpack(await reader.readexactly(_LENGTH.size))
                     message = pickle.loads(await reader.readexactly(length))
+                    self._heard += 1
+                    self._signs_of_life += not isinstance(message, Answer)
                     if isinstance(message, Answer):
                         self._deliver(message)
-                    elif on_frame:
+                    elif on_frame and isinstance(message, Processed):
                         on_frame(message)
         finally:
             self.gone.set()
@@ -76,7 +97,7 @@ class Child:
 
 @asynccontextmanager
 async def spawned(
-    role: str, descriptors: Sequence[int], on_frame: Callable[[Processed], None] | None = None
+    role: str, name: str, descriptors: Sequence[int], on_frame: Callable[[Processed], None] | None = None
 ) -> AsyncIterator[Child]:
     """A running child, killed on the way out. It holds nothing that needs a gentler end."""
     ours, theirs = socket.socketpair()
@@ -85,10 +106,14 @@ async def spawned(
             *(sys.executable, "-m", "gestured.daemon.process", role, str(theirs.fileno()), str(os.getpid())),
             pass_fds=(theirs.fileno(), *descriptors),
             stdin=asyncio.subprocess.DEVNULL,
+            stdout=asyncio.subprocess.PIPE,
+            stderr=asyncio.subprocess.STDOUT,
             env=os.environ | _ENVIRONMENT,
             cwd="/",  # -m imports from the working directory, which may be anyone's
             start_new_session=True,  # Ctrl-C is for the supervisor, which ends holds first
         )
+    assert process.stdout
+    relaying = asyncio.create_task(_relay(process.stdout, name))
     try:
         reader, writer = await asyncio.open_connection(sock=ours)
         child = Child(role, writer)
@@ -104,3 +129,10 @@ async def spawned(
             with suppress(ProcessLookupError):
                 os.kill(process.pid, signal.SIGKILL)
         await process.wait()
+        await relaying
+
+
+async def _relay(output: asyncio.StreamReader, name: str) -> None:
+    """What a child or its libraries print goes through our log, which limits its rate."""
+    while text := await output.read(4096):
+        log.warning("%s: %s", name, text.decode(errors="replace").strip())

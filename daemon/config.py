@@ -8,30 +8,30 @@ import msgspec
 
 from gestured.pipelines.options import Options
 from gestured.sensors.errors import GesturedError
+from gestured.sensors.settings import Source, Text
 
 _MAX_BYTES = 1 << 20
-Text = Annotated[str, msgspec.Meta(pattern=r"^[^\x00]+$")]
 
 
 class ConfigError(GesturedError):
     code = "bad_config"
 
 
-class SensorConfig(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
-    source: Text
-    name: Text | None = None
-    depth: Text | None = None
-    loop: bool = False
-
-
 class Config(Options, frozen=True, forbid_unknown_fields=True, kw_only=True):
     """Unset endpoints are left to the command line, whose defaults the clients share."""
 
-    sensors: Annotated[tuple[SensorConfig, ...], msgspec.Meta(min_length=1)] = (SensorConfig("webcam"),)
+    sensors: Annotated[tuple[Source, ...], msgspec.Meta(min_length=1)] = (Source("webcam"),)
     library: Text | None = None
     models: Text | None = None
     events: Text | None = None
     control: Text | None = None
+    remote_events: Text | None = None
+    remote_control: Text | None = None
+    keys: Text | None = None
+
+    @property
+    def keys_path(self) -> Path:
+        return Path(self.keys) if self.keys else _xdg("XDG_CONFIG_HOME", ".config") / "keys"
 
     @property
     def library_path(self) -> Path:
@@ -59,18 +59,13 @@ def load_config(path: Path | None) -> Config:
     except (msgspec.DecodeError, RecursionError) as error:
         raise ConfigError(f"{path}: {str(error).replace('$.', '')}") from None
 
-    from gestured.sensors.source import is_camera  # loads NumPy, which quick commands do without
-
     def beside(name: str | None) -> str | None:
-        return name and str(path.parent / Path(name).expanduser())
+        return name and str(path.parent.absolute() / Path(name).expanduser())
 
-    sensors = tuple(
-        msgspec.structs.replace(s, source=s.source if is_camera(s.source) else beside(s.source), depth=beside(s.depth))
-        for s in config.sensors
-    )
     if models := beside(config.models):
-        os.environ.setdefault("GESTURED_MODELS", str(Path(models).absolute()))  # so it reaches the workers too
-    return msgspec.structs.replace(config, sensors=sensors, library=beside(config.library))
+        os.environ.setdefault("GESTURED_MODELS", models)  # so it reaches the workers too
+    sensors, keys = tuple(sensor.located(path.parent) for sensor in config.sensors), beside(config.keys or "keys")
+    return msgspec.structs.replace(config, sensors=sensors, library=beside(config.library), models=models, keys=keys)
 
 
 def _xdg(variable: str, default: str) -> Path:

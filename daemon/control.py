@@ -38,7 +38,9 @@ class ControlServer:
             if len(call.frames) != 1:
                 raise BadRequest(f"a request is one frame of JSON, not {len(call.frames)}")
             if len(call.frames[0]) > MAX_REQUEST_BYTES:
-                raise BadRequest(f"a request may not be larger than {MAX_REQUEST_BYTES >> 20} MiB")
+                raise BadRequest(
+                    f"a request may not be larger than {MAX_REQUEST_BYTES >> 20} MiB: import with --library"
+                )
             reply = {"ok": True, **await self._answer(parse(call.frames[0]))}
         except GesturedError as error:
             reply = {"ok": False, "error": error.as_reply()}

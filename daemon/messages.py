@@ -8,13 +8,13 @@ from gestured.models.settings import Kind, Settings
 from gestured.pipelines.base import Report
 from gestured.pipelines.options import Options
 from gestured.sensors.errors import GesturedError
-from gestured.sensors.source import Source
+from gestured.sensors.settings import Source
 from gestured.sensors.track import Track
 
 
 @dataclass(frozen=True)
 class SensorSetup:
-    """A child's first message decides what it is."""
+    """A child's first message decides what it is. This one is answered with the source, identified."""
 
     name: str
     source: Source
@@ -94,6 +94,14 @@ class Answer:
     number: int
     result: object = None
     error: GesturedError | None = None
+
+
+@dataclass(frozen=True)
+class Alive:
+    """From a child that has had nothing else to say for ALIVE_S."""
+
+
+ALIVE_S = 0.2
 
 
 @dataclass(frozen=True)

@@ -1,35 +1,29 @@
 """The start of every child process: `python -m gestured.daemon.process ROLE CHANNEL PARENT`."""
 
-import ctypes
-import os
-import signal
 import sys
+import time
 from contextlib import suppress
 from dataclasses import replace
 from multiprocessing.connection import Connection
 
-from gestured.daemon.messages import Answer, SensorSetup
+from gestured.daemon.messages import ALIVE_S, Alive, Answer, SensorSetup
 from gestured.daemon.ring import RingWriter
 from gestured.sensors.errors import GesturedError
-
-_PR_SET_PDEATHSIG = 1
+from gestured.sensors.isolation import die_with
+from gestured.sensors.source import identified, played
 
 
 def main() -> None:
     _, channel_number, parent = sys.argv[1:]
-    # Also ends a child that hangs in native code, and so would never notice the closed channel.
-    ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
-    if os.getppid() != int(parent):
-        return
+    die_with(int(parent))
     with suppress(EOFError, ConnectionError), Connection(int(channel_number)) as channel:
         number, setup = channel.recv()
         try:
             if isinstance(setup, SensorSetup):
-                frames, writer = setup.source.open(), RingWriter(setup.ring)
-                channel.send(Answer(number))
+                source = identified(setup.source)
+                channel.send(Answer(number, source))
                 number, _ = channel.recv()
-                for frame in frames:
-                    writer.write(replace(frame, sensor=setup.name))
+                _play(replace(setup, source=source), channel)
                 channel.send(Answer(number))
             else:
                 from gestured.daemon.worker import Worker  # loads the compiler, which a sensor does without
@@ -39,6 +33,16 @@ def main() -> None:
                 worker.serve()
         except GesturedError as error:
             channel.send(Answer(number, error=error))
+
+
+def _play(setup: SensorSetup, channel: Connection) -> None:
+    writer, told_t = RingWriter(setup.ring), 0.0
+    for frame in played(setup.source):
+        if frame:
+            writer.write(replace(frame, sensor=setup.name))
+        if time.monotonic() - told_t >= ALIVE_S / 2:
+            channel.send(Alive())
+            told_t = time.monotonic()
 
 
 if __name__ == "__main__":

@@ -10,7 +10,7 @@ import socket
 import time
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -18,11 +18,14 @@ from typing import Any
 import msgspec
 import zmq
 import zmq.asyncio
+from zmq.auth.thread import ThreadAuthenticator
 
+from gestured.daemon.keys import RIGHTS, Keys, KeysError, Right
 from gestured.pipelines.arbiter import WIRE_VERSION, Event
 from gestured.sensors.errors import GesturedError
 
 MAX_REQUEST_BYTES = 256 << 20  # an import of 5,000 examples is a third of it
+_PURPOSES = {"listen": "events", "control": "control"}
 _LINGER_MS = 500  # for the last events and replies
 
 
@@ -76,43 +79,87 @@ class Switchboard:
         await self._socket.send_multipart([*call.envelope, msgspec.json.encode(reply)])
 
 
+class _Doorkeeper:
+    """Reads the folder at every handshake, so that a new key works at once."""
+
+    def __init__(self, keys: Keys) -> None:
+        self._keys = keys
+
+    def callback(self, domain: Right, key: bytes) -> bool:
+        try:
+            return key in self._keys.clients(domain).values()
+        except OSError:
+            return False
+
+
 @contextmanager
-def bound(context: zmq.Context[Any], kind: int, endpoint: str, purpose: str) -> Iterator[zmq.Socket[bytes]]:
-    endpoint = endpoint.replace("tcp://localhost:", "tcp://127.0.0.1:")
-    transport, _, address = endpoint.partition("://")
-    path = Path(address) if transport == "ipc" else None
-    with context.socket(kind) as sock:
+def guarded(keys: Keys) -> Iterator[zmq.Context[Any]]:
+    """A context whose CURVE endpoints let in only the listed clients."""
+    with zmq.Context() as context:
+        authenticator = ThreadAuthenticator(context)
+        authenticator.start()
+        try:
+            for right in RIGHTS:
+                authenticator.configure_curve_callback(right, _Doorkeeper(keys))
+            yield context
+        finally:
+            authenticator.stop()
+
+
+@contextmanager
+def bound(
+    context: zmq.Context[Any], right: Right, endpoint: str, remote: str | None, keys: Keys
+) -> Iterator[tuple[zmq.Socket[bytes], str]]:
+    """The events or the control socket, and where it is. `remote` is a second endpoint, which always needs a key."""
+    with context.socket(zmq.PUB if right == "listen" else zmq.ROUTER) as sock, ExitStack() as files:
         sock.linger = _LINGER_MS
         # A larger message ends its connection unread. Up to here, a request that is too large gets a reply.
-        sock.maxmsgsize = 2 * MAX_REQUEST_BYTES if kind == zmq.ROUTER else 1024
-        sock.ipv6 = address.startswith("[")
-        umask = os.umask(0o077)  # whoever can enrol can redefine "stop"
-        try:
-            if path:
-                _prepare(path)
-            elif transport != "tcp":
-                raise ValueError("an endpoint looks like tcp://127.0.0.1:5870 or ipc:///path/to/socket")
-            else:
-                _check_loopback(address)
-            sock.bind(endpoint)
-        except (ValueError, OSError, zmq.ZMQError) as error:
-            cause = zmq.strerror(error.errno or 0) if isinstance(error, zmq.ZMQError) else error
-            raise EndpointError(f"cannot offer {purpose} at {endpoint}: {cause}") from None
-        finally:
-            os.umask(umask)
-        try:
-            yield sock
-        finally:
-            if path:
-                path.unlink(missing_ok=True)
+        sock.maxmsgsize = 2 * MAX_REQUEST_BYTES if right == "control" else 1024
+        places: list[str] = []
+        for each in filter(None, (endpoint, remote)):
+            try:
+                places.append(_bind(sock, each, right, keys, always_curve=bool(places)))
+            except (ValueError, OSError, KeysError, zmq.ZMQError) as error:
+                cause = zmq.strerror(error.errno or 0) if isinstance(error, zmq.ZMQError) else error
+                raise EndpointError(f"cannot offer {_PURPOSES[right]} at {each}: {cause}") from None
+            if each.startswith("ipc://"):
+                files.callback(Path(each.removeprefix("ipc://")).unlink, missing_ok=True)
+        yield sock, places[0]
 
 
-def _check_loopback(address: str) -> None:
-    host, _, port = address.rpartition(":")
+def _bind(sock: zmq.Socket[bytes], endpoint: str, right: Right, keys: Keys, always_curve: bool) -> str:
+    """Each endpoint keeps the options that the socket had when it was bound."""
+    endpoint = endpoint.replace("tcp://localhost:", "tcp://127.0.0.1:")
+    transport, _, address = endpoint.partition("://")
+    if transport == "ipc":
+        _prepare(Path(address))
+    elif transport != "tcp":
+        raise ValueError("an endpoint looks like tcp://127.0.0.1:5870 or ipc:///path/to/socket")
+    if is_beyond_loopback(endpoint) or always_curve:
+        sock.curve_secretkey, sock.curve_server, sock.zap_domain = keys.secret(), True, right.encode()
+        if not keys.clients(right):
+            raise KeysError(f"it needs CURVE and a list of clients, and none in {keys.folder} may {right}")
+    sock.ipv6 = address.startswith("[")
+    # Whoever can enrol can redefine "stop". The service lets its group in.
+    umask = os.umask(0o007 if "RUNTIME_DIRECTORY" in os.environ else 0o077)
+    try:
+        sock.bind(endpoint)
+    finally:
+        os.umask(umask)
+    return sock.getsockopt_string(zmq.LAST_ENDPOINT)
+
+
+def is_beyond_loopback(endpoint: str) -> bool:
+    """Raises `ValueError` if it has no usable port."""
+    if not endpoint.startswith("tcp://"):
+        return False
+    host, _, port = endpoint.removeprefix("tcp://").rpartition(":")
     if port != "*" and not (port.isdecimal() and int(port) < 65536):
         raise ValueError("it needs a port from 1 to 65535")
-    if host == "*" or not ipaddress.ip_address(host.strip("[]")).is_loopback:
-        raise ValueError("only loopback addresses are allowed: any other needs CURVE and a list of clients")
+    try:
+        return host != "localhost" and not ipaddress.ip_address(host.strip("[]")).is_loopback
+    except ValueError:  # all interfaces, or one by name
+        return True
 
 
 def _prepare(path: Path) -> None:

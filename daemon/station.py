@@ -6,7 +6,7 @@ import time
 from collections import deque
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
-from typing import Any
+from typing import Any, NoReturn
 
 from gestured.daemon import messages
 from gestured.daemon.child import Child, ChildDied, spawned
@@ -16,12 +16,14 @@ from gestured.models.gestures import Gesture
 from gestured.pipelines.base import Report
 from gestured.pipelines.options import DEPTH_PIPELINES, Options
 from gestured.sensors.errors import GesturedError
-from gestured.sensors.source import Source
+from gestured.sensors.settings import Source
 
 log = logging.getLogger(__name__)
 
 _STALE_S = 0.5  # three frames of the slowest source
-_FIRST_RETRY_S, _LAST_RETRY_S = 0.1, 4.0
+_FIRST_RETRY_S, _LAST_RETRY_S, _STABLE_S = 0.1, 4.0, 3.0
+# For how long a child may be silent while it starts, which may mean compiling, and afterwards.
+_PATIENCE_S = {"worker": (180.0, 1.2), "sensor": (30.0, 2.0)}
 _STATISTICS_FRAMES = 300
 
 
@@ -45,7 +47,8 @@ class Station:
         self._worker_ready = asyncio.Event()
         self._errors: dict[str, str] = {}
         self._frames: deque[tuple[float, float]] = deque(maxlen=_STATISTICS_FRAMES)  # capture time and latency
-        self._dropped = self._dropped_before = 0
+        self._dropped = self._dropped_before = self._stale = 0
+        self._failed_t = 0.0
         self.operator: int | None = None
         self.recording = False
         self._offered: set[str] | None = None
@@ -54,6 +57,11 @@ class Station:
     @property
     def ended(self) -> bool:
         return self._ended.is_set()
+
+    @property
+    def is_working(self) -> bool:
+        """Its worker answers, whether or not the camera is there."""
+        return self._worker_ready.is_set()
 
     async def run(self) -> None:
         """Returns at the end of a recording. Raises if a recording, or the installation, is unusable."""
@@ -92,7 +100,7 @@ class Station:
     def state(self, now: float) -> str:
         if self._frames and now - self._frames[-1][0] < _STALE_S and not self._errors:
             return "ok"
-        return "degraded" if self._frames or self._errors else "starting"
+        return "degraded" if self._frames or self._errors or self._stale else "starting"
 
     def health(self, now: float) -> tuple[dict[str, Any], dict[str, dict[str, Any]]]:
         """The sensor's, and each pipeline's."""
@@ -115,7 +123,7 @@ class Station:
         latencies = sorted(latency for _, latency in self._frames)
         return {
             "fps": round((len(recent) - 1) / (recent[-1] - recent[0]), 1) if len(set(recent)) > 1 else 0.0,
-            "dropped": self._dropped,
+            "dropped": self._dropped + self._stale,
             "latency_ms": {
                 name: _ms(latencies[int(share * len(latencies))]) if latencies else None
                 for name, share in (("median", 0.5), ("p99", 0.99))
@@ -130,33 +138,48 @@ class Station:
                 return await attempt()
             except GesturedError as error:
                 # A camera may be plugged in later, and a crash may not recur. Nothing else gets better by itself.
-                if not isinstance(error, ChildDied) and not (role == "sensor" and self._source.is_camera):
+                if not isinstance(error, ChildDied) and (role != "sensor" or self._source.kind == "recording"):
                     raise
-                if self._errors.get(role) != str(error):
-                    log.warning("%s: %s (trying again until it works)", self.name, error)
-                self._errors[role] = str(error)
-                self._on_fault(self.name)
-            delay_s = _FIRST_RETRY_S if time.monotonic() - started > 10 else min(2 * delay_s, _LAST_RETRY_S)
+                self._fail(role, error)
+            delay_s = _FIRST_RETRY_S if time.monotonic() - started > _STABLE_S else min(2 * delay_s, _LAST_RETRY_S)
             await asyncio.sleep(delay_s)
 
+    def _fail(self, role: str, error: GesturedError) -> None:
+        if self._errors.get(role) != str(error):
+            log.warning("%s: %s (trying again until it works)", self.name, error)
+            self._errors[role], self._failed_t = str(error), time.monotonic()
+            self._on_fault(self.name)
+
+    async def _watch(self, role: str, child: Child) -> NoReturn:
+        """Subscribers hear of a failure before the process is ended, which can take a while in a driver."""
+        try:
+            await child.watch(*_PATIENCE_S[role])
+        except ChildDied as error:
+            self._fail(role, error)
+            raise
+
     async def _run_worker(self) -> None:
-        async with spawned("worker", self._ring.descriptors, self._on_frame) as worker:
-            await worker.ask(messages.WorkerSetup(self._options, self._ring, 0, not self._source.has_landmarks))
+        async def work(worker: Child) -> None:
+            await worker.ask(messages.WorkerSetup(self._options, self._ring, 0, not self._source.is_track))
             self._worker, self._sent_examples, self._dropped_before = worker, set(), self._dropped
+            await worker.ask(self._lesson())
+            self._errors.pop("worker", None)
+            self._worker_ready.set()
+            await asyncio.Event().wait()
+
+        async with spawned("worker", self.name, self._ring.descriptors, self._on_frame) as worker:
             try:
-                await worker.ask(self._lesson())
-                self._worker_ready.set()
-                await worker.gone.wait()
-                raise ChildDied("the worker process died")
+                await first_of(work(worker), self._watch("worker", worker))
             finally:
                 self._worker, self.operator = None, None
                 self._worker_ready.clear()
 
     async def _run_sensor(self) -> None:
-        async with spawned("sensor", self._ring.descriptors) as sensor:
-            await sensor.ask(messages.SensorSetup(self.name, self._source, self._ring))
+        async with spawned("sensor", self.name, self._ring.descriptors) as sensor:
+            setup = messages.SensorSetup(self.name, self._source, self._ring)
+            self._source = await first_of(sensor.ask(setup), self._watch("sensor", sensor))
             await self._worker_ready.wait()
-            await sensor.ask(messages.Play())
+            await first_of(sensor.ask(messages.Play()), self._watch("sensor", sensor))
         with suppress(ChildDied):
             await self.ask(messages.Finish())
 
@@ -168,8 +191,13 @@ class Station:
 
     def _on_frame(self, processed: messages.Processed) -> None:
         report = processed.report
+        if time.monotonic() - report.t > _STALE_S:  # a robot must not act on it, nor take it as a renewal
+            self._stale += 1
+            return
+        if not self._worker_ready.is_set():  # it does not know the gestures yet
+            return
         self._on_report(report)
-        if self._errors:
+        if self._errors and report.t > self._failed_t:
             log.info("%s: working again", self.name)
             self._errors.clear()
         self._frames.append((report.t, time.monotonic() - report.t))

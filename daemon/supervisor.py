@@ -1,14 +1,13 @@
 """The daemon's main process, where everything is wired together."""
 
 import asyncio
+import itertools
 import logging
 import math
-import signal
 import time
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Awaitable, Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, closing
-from pathlib import Path
 from typing import Any
 
 import zmq
@@ -17,51 +16,33 @@ from gestured.daemon import requests
 from gestured.daemon.config import Config, ConfigError
 from gestured.daemon.control import ControlServer
 from gestured.daemon.enrollment import Enroller
-from gestured.daemon.sockets import Publisher, Switchboard, bound
+from gestured.daemon.journal import notify
+from gestured.daemon.sockets import Publisher, Switchboard
 from gestured.daemon.station import Station
 from gestured.daemon.tasks import first_of
 from gestured.daemon.vocabulary import Vocabulary
 from gestured.models.gestures import Gesture
-from gestured.models.stored import StoredLibrary
+from gestured.models.library import Library
 from gestured.pipelines.arbiter import Arbiter, Event
 from gestured.pipelines.base import Report
-from gestured.sensors.source import Source
+from gestured.sensors.settings import DEVICES, Source
 
 log = logging.getLogger(__name__)
 
-_HEARTBEAT_S = 0.1
-
-
-def run_daemon(config: Config, events: str, control: str) -> None:
-    """Returns on SIGTERM or SIGINT, or when every source has ended."""
-    library = StoredLibrary(config.library_path)
-    with (
-        zmq.Context() as context,
-        bound(context, zmq.PUB, events, "events") as events_socket,
-        bound(context, zmq.ROUTER, control, "control") as control_socket,
-    ):
-        asyncio.run(_run(config, library, events_socket, control_socket))
-
-
-async def _run(config: Config, library: StoredLibrary, events: zmq.Socket[bytes], control: zmq.Socket[bytes]) -> None:
-    with ExitStack() as resources:
-        await Supervisor(config, library, events, control, resources).run()
+_HEARTBEAT_S, _WATCHDOG_BEATS = 0.1, 5
 
 
 class Supervisor:
     def __init__(
         self,
         config: Config,
-        library: StoredLibrary,
+        library: Library,
         events: zmq.Socket[bytes],
         control: zmq.Socket[bytes],
+        places: dict[str, str],
         resources: ExitStack,
     ) -> None:
-        self._places = {
-            "events": events.getsockopt_string(zmq.LAST_ENDPOINT),
-            "control": control.getsockopt_string(zmq.LAST_ENDPOINT),
-            "library": str(library.path),
-        }
+        self._places = places
         self._arbiter = Arbiter()
         self._publisher = Publisher(events, self._arbiter.run)
         self._stations = [
@@ -73,23 +54,21 @@ class Supervisor:
         self._control = ControlServer(Switchboard(control), self._answer)
         self._gesture_count = 0
 
-    async def run(self) -> None:
-        stop = asyncio.Event()
-        for number in (signal.SIGTERM, signal.SIGINT):
-            asyncio.get_running_loop().add_signal_handler(number, stop.set)
+    async def run(self, stop: Awaitable[object], ready: Callable[[], None]) -> None:
+        """`ready` is called once, when every worker is up, and every source has been found or has been missed."""
         await self._vocabulary.use(lambda _: None)
         try:
             await first_of(
-                self._watch(), self._beat(), self._vocabulary.follow(), self._control.serve(), self._stop_on(stop)
+                self._watch(), self._beat(ready), self._vocabulary.follow(), self._control.serve(), self._stop_on(stop)
             )
         finally:
             self._publish(self._arbiter.end_holds("shutdown"))
             await self._enroller.cancel()
             await self._control.drain()
 
-    async def _stop_on(self, stop: asyncio.Event) -> None:
+    async def _stop_on(self, stop: Awaitable[object]) -> None:
         """Robots and a waiting client hear of it before any process is ended."""
-        await stop.wait()
+        await stop
         self._publish(self._arbiter.end_holds("shutdown"))
         self._arbiter.learn({})
         await self._enroller.cancel()
@@ -103,17 +82,24 @@ class Supervisor:
 
         await first_of(*map(until_all_ended, self._stations))
 
-    async def _beat(self) -> None:
-        due, announced, was_ok = time.monotonic(), False, set[str]()
-        while True:
+    async def _beat(self, ready: Callable[[], None]) -> None:
+        due, is_ready, was_ok = time.monotonic(), False, set[str]()
+        for beat in itertools.count():
             now = time.monotonic()
-            ok = {station.name for station in self._stations if station.state(now) == "ok"}
+            running = [station for station in self._stations if not station.ended]
+            ok = {station.name for station in running if station.state(now) == "ok"}
             for name in was_ok - ok:
-                self._on_fault(name)
-            if ok and not announced:
+                self._publish(self._arbiter.end_holds("fault", name))
+            was_ok = ok
+            if not is_ready and all(station.is_working and station.state(now) != "starting" for station in running):
                 log.info("ready with %d gestures; events at %s", self._gesture_count, self._places["events"])
-            was_ok, announced = ok, announced or bool(ok)
-            self._publisher.notice("heartbeat/", self._health(now))
+                is_ready = True
+                ready()
+            self._publisher.notice("heartbeat/", health := self._health(now))
+            if beat % _WATCHDOG_BEATS == 0:
+                # A missing camera is no reason to restart everything. A worker that will not come back is.
+                fed = ["WATCHDOG=1"] if all(station.is_working for station in running) else []
+                notify(f"STATUS={health['state']}, {self._gesture_count} gestures", *fed)
             due = max(due + _HEARTBEAT_S, now)
             await asyncio.sleep(due - time.monotonic())
 
@@ -163,6 +149,7 @@ class Supervisor:
 
     def _on_fault(self, sensor: str) -> None:
         self._publish(self._arbiter.end_holds("fault", sensor))
+        self._publisher.notice("heartbeat/", self._health(time.monotonic()))
 
     def _publish(self, events: Iterable[Event]) -> None:
         for event in events:
@@ -171,10 +158,8 @@ class Supervisor:
 
 def _named_sources(config: Config) -> Iterator[tuple[str, Source]]:
     uses = Counter[str]()
-    for sensor in config.sensors:
-        source = Source.located(sensor.source, Path(sensor.depth) if sensor.depth else None, sensor.loop)
-        name = sensor.name or source.name
-        uses[name] += 1
-        if uses[name] > 1 and (sensor.name or source.is_camera):
+    for source in config.sensors:
+        uses[name := source.label] += 1
+        if uses[name] > 1 and (source.name or source.kind in DEVICES):
             raise ConfigError(f"there are two sensors named '{name}'")
         yield name if uses[name] == 1 else f"{name}-{uses[name]}", source

@@ -40,7 +40,9 @@ class Worker:
 
     def serve(self) -> None:
         while True:
-            ready, _, _ = select.select([self._channel.fileno(), self._ring.bell], [], [])
+            ready, _, _ = select.select([self._channel.fileno(), self._ring.bell], [], [], messages.ALIVE_S)
+            if self._ring.bell not in ready:
+                self._send(messages.Alive())
             if self._ring.bell in ready:
                 self._process_frame()
             if self._channel.fileno() in ready:
@@ -111,7 +113,7 @@ class Worker:
         self._engine.learn(gestures)
         self._engine.prepare()
 
-    def _send(self, message: Answer | Processed) -> None:
+    def _send(self, message: Answer | Processed | messages.Alive) -> None:
         with self._sending:
             self._channel.send(message)
 

@@ -11,8 +11,8 @@ from typing import Any
 
 import numpy as np
 
-from gestured.models.kernel import kernel
 from gestured.sensors.frames import Floats, Indices
+from gestured.sensors.kernel import kernel
 
 WEIGHTS = Path(__file__).with_name("codebooks.npz")
 NEAREST_WORDS = 3

@@ -7,11 +7,12 @@ from typing import Annotated, Any, Literal
 import msgspec
 
 from gestured.models.gestures import Example, Gesture
+from gestured.models.library import LIMITS
 from gestured.models.settings import Settings, checked_name
 from gestured.sensors.errors import GesturedError
 
 FORMAT_VERSION = 1
-_MAX_UNPACKED_BYTES = 1 << 30  # five times a dictionary of 5,000 examples
+_, _MAX_EXAMPLES, _MAX_UNPACKED_BYTES = LIMITS.values()
 
 
 class BadExport(GesturedError):
@@ -51,6 +52,8 @@ def imported(document: Any) -> list[Gesture]:
         entries = msgspec.convert(document, _Document).gestures
         if repeated := [name for name, count in Counter(entry.name for entry in entries).items() if count > 1]:
             raise BadExport(f"it has two gestures named {repeated[0]!r}")
+        if sum(len(entry.examples) for entry in entries) > _MAX_EXAMPLES:
+            raise BadExport(f"it has more than {_MAX_EXAMPLES:,} examples")
         gestures, size = [], 0
         for entry in entries:
             examples = []

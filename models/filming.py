@@ -6,7 +6,6 @@ import cv2
 import numpy as np
 
 from gestured.models.heads import Head, head_by_face, head_by_outline, units_per_m
-from gestured.models.kernel import kernel
 from gestured.sensors.frames import (
     CHEST_LEVEL,
     FAR_LEVEL,
@@ -20,6 +19,7 @@ from gestured.sensors.frames import (
     Picture,
     Shot,
 )
+from gestured.sensors.kernel import kernel
 
 _HEAD_PLACE = 80, 42  # in a shot: room for arms stretched out, and up
 _LOOK_INTERVAL_S = 0.45

@@ -27,6 +27,10 @@ class Example:
         return cls(track)
 
     @cached_property
+    def nbytes(self) -> int:
+        return self.track.nbytes
+
+    @cached_property
     def id(self) -> str:
         """The same for the same content."""
         digest = hashlib.blake2b(digest_size=16)

@@ -1,13 +1,18 @@
 """The gestures that are known, and the rules for changing them. `stored.py` keeps them in a file."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any, get_args
 
+import numpy as np
+
 from gestured.models.gestures import Example, Gesture
 from gestured.models.settings import BadRequest, Conflict, Kind, Settings, checked_name
 from gestured.sensors.errors import GesturedError
+from gestured.sensors.frames import Indices
+
+LIMITS = {"gestures": 10_000, "examples": 50_000, "bytes of demonstrations": 1 << 30}
 
 
 class UnknownGesture(GesturedError):
@@ -18,11 +23,16 @@ class NameTaken(GesturedError):
     code = "exists"
 
 
+class LibraryFull(GesturedError):
+    code = "full"
+
+
 class Library:
     """Every change happens whole or not at all."""
 
     def __init__(self) -> None:
         self._gestures: dict[str, Gesture] = {}
+        self._size = size_of(())
         self.changes = 0  # rises whenever the gestures may have changed
 
     @property
@@ -95,12 +105,27 @@ class Library:
         """Collects each changed name's new gesture, or None to remove it."""
         edits: dict[str, Gesture | None] = {}
         yield edits
+        self._check_room(edits)
         self._apply(edits)
+
+    def _check_room(self, edits: Mapping[str, Gesture | None]) -> None:
+        """Only growth is refused, so that a library can always be made smaller."""
+        growth = size_of(edits.values()) - size_of(map(self._gestures.get, edits))
+        for (what, limit), grows, total in zip(LIMITS.items(), growth > 0, self._size + growth, strict=True):
+            if grows and total > limit:
+                raise LibraryFull(f"a library may not hold more than {limit:,} {what}: remove some gestures")
 
     def _apply(self, edits: Mapping[str, Gesture | None]) -> None:
         self.changes += 1
+        self._size += size_of(edits.values()) - size_of(map(self._gestures.get, edits))
         for name, gesture in edits.items():
             if gesture is None:
                 del self._gestures[name]
             else:
                 self._gestures[name] = gesture
+
+
+def size_of(gestures: Iterable[Gesture | None]) -> Indices:
+    """In the order of LIMITS."""
+    sizes = [(1, len(g.examples), sum(example.nbytes for example in g.examples)) for g in gestures if g]
+    return np.asarray(np.sum([(0, 0, 0), *sizes], axis=0))

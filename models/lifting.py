@@ -6,7 +6,9 @@ from gestured.sensors.frames import HAND, HEAD, LEFT, NECK, RIGHT, SPINE, Flags,
 
 _TRUNK = [SPINE, NECK, HEAD, LEFT, RIGHT]
 _PALM = [0, 5, 9, 13, 17]
-_TRUST_M = 0.45  # further from where the network expects a joint, a reading is of the wall or of something in front
+# Further than this from where the network expects a joint, a reading is of something in front, or of what is behind.
+_NEARER_M, _FURTHER_M = 0.45, 0.2
+_LIMB_M = 0.06  # a joint may be this far beside its limb in the depth, which is seldom registered exactly
 _AROUND = np.stack(np.meshgrid(*[(-1, -0.5, 0, 0.5, 1)] * 2), axis=-1).reshape(-1, 2)
 
 
@@ -21,11 +23,12 @@ class Lifter:
     def body(self, points: Floats, visible: Flags, metres_per_pixel: float) -> tuple[Floats, bool]:
         """(len(JOINTS), 3) metres, and whether they were measured."""
         behind = points[:, 2] * metres_per_pixel
-        readings = self._readings(points, 0.03 / metres_per_pixel)
+        readings = self._readings(points, _LIMB_M / metres_per_pixel)
         trunk = (readings - behind)[_TRUNK]
         if measured := bool(np.isfinite(trunk).any()):
             expected = np.median(trunk[np.isfinite(trunk)]) + behind
-            joints = self._placed(points, np.where(np.abs(readings - expected) < _TRUST_M, readings, expected))
+            trusted = (readings > expected - _NEARER_M) & (readings < expected + _FURTHER_M)
+            joints = self._placed(points, np.where(trusted, readings, expected))
         else:
             # The network's z is too rough to give perspective by.
             joints = self._placed(points, self._camera.fx * metres_per_pixel)

@@ -1,4 +1,4 @@
-"""The gesture library as one SQLite file. docs/library.md describes the format."""
+"""The gesture library as one SQLite file. docs/formats.md describes the format."""
 
 import os
 import secrets
@@ -11,7 +11,7 @@ from pathlib import Path
 import msgspec
 
 from gestured.models.gestures import Example, Gesture
-from gestured.models.library import Library
+from gestured.models.library import Library, size_of
 from gestured.models.settings import Settings, checked_name
 from gestured.sensors.errors import GesturedError
 
@@ -60,6 +60,7 @@ class StoredLibrary(Library):
         with self._transaction("BEGIN IMMEDIATE") as db:
             self._load(db)
             yield edits
+            self._check_room(edits)
             for statement in _SCHEMA if self._revision is None else ():
                 db.execute(statement)
             for name, gesture in edits.items():
@@ -109,6 +110,7 @@ class StoredLibrary(Library):
     def _become(self, gestures: Mapping[str, Gesture], revision: str | None) -> bool:
         changed = revision != self._revision
         self._gestures, self._revision = dict(gestures), revision
+        self._size = size_of(gestures.values())
         self.changes += changed
         return changed
 

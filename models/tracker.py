@@ -1,4 +1,4 @@
-"""Bodies and hands for every landmark pipeline, from sources that bring none of their own.
+"""Bodies and hands for every landmark pipeline.
 
 Following what is known is cheap, and searching is not. So the detectors run seldom, and only after something has
 changed where nobody is known to be.
@@ -17,7 +17,7 @@ from gestured.models.hands import Hand, HandFinder
 from gestured.models.lifting import Lifter
 from gestured.models.regions import Region, Snapshot
 from gestured.models.subject import Subject
-from gestured.sensors.frames import HEAD, NECK, Floats, Frame, Picture
+from gestured.sensors.frames import HEAD, NECK, Floats, Frame, Person, Picture
 
 MAX_PEOPLE = 3
 _BODY_INTERVAL_S = 0.055  # the pipelines look fifteen times a second
@@ -81,7 +81,7 @@ class Tracker:
     def observe(self, frame: Frame) -> Frame:
         """The frame with its `people`."""
         t, picture = frame.t, frame.color
-        if frame.people is not None or picture is None:
+        if picture is None or frame.people == ():
             return frame
         self._follow(t, picture)
         searched = self._search_bodies(t, picture)
@@ -96,7 +96,10 @@ class Tracker:
         # Whoever was gone for more than a moment queues up again.
         self._subjects.sort(key=lambda subject: not subject.in_view and t - subject.seen_t > 0.5)
         lifter = Lifter(frame, *picture.shape[:2])
-        return replace(frame, people=tuple(subject.person(t, lifter) for subject in self._in_view()))
+        people = tuple(subject.person(t, lifter) for subject in self._in_view())
+        return replace(
+            frame, people=tuple(_with_hands(given, people) for given in frame.people) if frame.people else people
+        )
 
     def hands_in_pixels(self, t: float) -> list[Floats]:
         """(21, 3) each, for drawing over the frame that was last observed."""
@@ -204,6 +207,16 @@ class Tracker:
                     subject.hands[slot] = None
                 elif hand:
                     kept.append(hand.found)
+
+
+def _with_hands(given: Person, tracked: Sequence[Person]) -> Person:
+    """A device's own skeleton has no fingers."""
+    for person in tracked:
+        if given.hands is not None or given.body is None or person.body is None:
+            continue
+        if np.linalg.norm(person.body[NECK] - given.body[NECK]) < 2 * _SAME_BODY_M:
+            return replace(given, hands=person.hands)
+    return given
 
 
 def _same_body(a: Body, b: Body) -> bool:

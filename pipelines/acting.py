@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gestured.models.kernel import kernel
 from gestured.pipelines.derived import derived
 from gestured.pipelines.postures import RATE_HZ
 from gestured.sensors.frames import Floats, Times
+from gestured.sensors.kernel import kernel
 from gestured.sensors.palms import MIDDLE_BASE, PALM, palm_size, rightness
 from gestured.sensors.track import Track
 

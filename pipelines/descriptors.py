@@ -7,8 +7,8 @@ vector (x, y) and a depth vector (z1, z2) at every pixel, and so the four planes
 import numpy as np
 from numpy.typing import NDArray
 
-from gestured.models.kernel import kernel
 from gestured.sensors.frames import Floats, Indices
+from gestured.sensors.kernel import kernel
 
 PATCH = 16  # the paper's 32 pixels, at half its resolution
 _SIFT = np.arange(1024).reshape(2, 4, 128)  # gradient and motion; planes; 4 × 4 cells of 8 directions

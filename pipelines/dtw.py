@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from gestured.models.kernel import kernel
 from gestured.sensors.frames import Floats, Indices
+from gestured.sensors.kernel import kernel
 
 SKETCH_VALUES, LANES = 24, 64
 # The rows of a streaming matcher's state, which has a column for each template frame.

@@ -8,11 +8,11 @@ from itertools import pairwise
 import numpy as np
 
 from gestured.models.gestures import Gesture
-from gestured.models.kernel import kernel
 from gestured.pipelines.derived import derived
 from gestured.pipelines.dtw import in_lanes, sketch_totals, sketched, warp_totals
 from gestured.pipelines.metric import Learning, Metric
 from gestured.sensors.frames import Floats, Indices
+from gestured.sensors.kernel import kernel
 from gestured.sensors.track import Track
 
 _MAX_RIDGE_EXAMPLES = 800  # comparing each with each takes a second here, and helps less the more gestures there are

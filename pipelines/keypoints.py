@@ -3,8 +3,8 @@
 import cv2
 import numpy as np
 
-from gestured.models.kernel import kernel
 from gestured.sensors.frames import FAR_LEVEL, Flags, Floats, Indices, Picture
+from gestured.sensors.kernel import kernel
 
 # The paper's middle three of five levels, at half its resolution.
 SIGMAS = tuple(0.8 * 1.4**level for level in (1, 2, 3))

@@ -5,7 +5,6 @@ Only bone directions are kept, which is all that sensors and people of any size 
 
 import numpy as np
 
-from gestured.models.kernel import kernel
 from gestured.sensors.frames import (
     ANKLE,
     ELBOW,
@@ -23,6 +22,7 @@ from gestured.sensors.frames import (
     WRIST,
     Floats,
 )
+from gestured.sensors.kernel import kernel
 
 UPPER_ARM_M, FOREARM_M, LEG_BONE_M, TRUNK_M, SHOULDERS_M = 0.29, 0.27, 0.4, 0.5, 0.34
 # The rows of `limbs`. Elbows and wrists are from their shoulder, knees and ankles from their hip.

@@ -10,12 +10,12 @@ from functools import cached_property
 
 import numpy as np
 
-from gestured.models.kernel import kernel
 from gestured.pipelines.base import Side
 from gestured.pipelines.dtw import frame_costs, warp_distance
 from gestured.pipelines.postures import RATE_HZ, Anatomy, stretched, with_headings
 from gestured.pipelines.spotting import Bank, Rules
 from gestured.sensors.frames import Floats
+from gestured.sensors.kernel import kernel
 
 _HEADING_LENGTH = 0.15  # going the wrong way is as bad as being 0.3 m off
 _WARP_PENALTY = 0.1

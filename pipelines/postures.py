@@ -9,8 +9,8 @@ from functools import cached_property
 
 import numpy as np
 
-from gestured.models.kernel import kernel
 from gestured.sensors.frames import Flags, Floats, Indices, Times
+from gestured.sensors.kernel import kernel
 
 RATE_HZ = 15.0  # resolves a clap at double speed; matching costs the square of it
 MAX_GAP_S = 1.0  # frames further apart than this belong to different performances

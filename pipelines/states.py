@@ -6,12 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from gestured.models.autoencoders import GROUP_VALUES, GROUPS, encoded, standardised
-from gestured.models.kernel import kernel
 from gestured.pipelines.acting import in_ticks
 from gestured.pipelines.attention import Attention
 from gestured.pipelines.handshapes import hands_in_order, headings
 from gestured.pipelines.postures import RATE_HZ, stretched
 from gestured.sensors.frames import Floats
+from gestured.sensors.kernel import kernel
 from gestured.sensors.palms import PALM, unit
 from gestured.sensors.track import Track
 

@@ -7,12 +7,23 @@ import numpy as np
 from gestured.pipelines.limbs import FOREARM_M, LIMBS, UPPER_ARM_M, limbs
 from gestured.pipelines.postures import Anatomy, Part, resampled, stretched, with_headings
 from gestured.pipelines.takes import trimmed
-from gestured.sensors.frames import ELBOW, HAND, HEAD, HIP, JOINTS, LEFT, NECK, RIGHT, SHOULDER, WRIST, Floats
+from gestured.sensors.frames import (
+    ELBOW,
+    HAND,
+    HEAD,
+    HIP,
+    LEFT,
+    NECK,
+    OTHER_SIDE,
+    RIGHT,
+    SHOULDER,
+    WRIST,
+    Floats,
+)
 from gestured.sensors.palms import MIRROR, length, unit
 from gestured.sensors.track import Track
 
 SIDES = np.array([LEFT, RIGHT])
-_MIRRORED_JOINTS = np.r_[:LEFT, RIGHT : len(JOINTS), LEFT:RIGHT]
 _HEAD_M = 0.2  # above the shoulders
 _USUAL_TURN = 0.15  # radians
 _TRIM_SHARES = 0.15, 0.15
@@ -59,7 +70,7 @@ class BodyPath:
 
 
 def mirrored_body(body: Floats) -> Floats:
-    return body[:, _MIRRORED_JOINTS] * MIRROR
+    return body[:, OTHER_SIDE] * MIRROR
 
 
 def head_and_hands(body: Floats) -> tuple[Floats, Floats]:

@@ -9,8 +9,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gestured.models.kernel import kernel
 from gestured.sensors.frames import Floats, Indices
+from gestured.sensors.kernel import kernel
 
 
 @dataclass(frozen=True)

@@ -21,7 +21,9 @@ PELVIS, SPINE, NECK, HEAD = range(4)
 # A paired joint's index is its side's plus one of these.
 SHOULDER, ELBOW, WRIST, HAND, HIP, KNEE, ANKLE, FOOT = range(8)
 LEFT, RIGHT = 4, 12
+OTHER_SIDE = np.r_[:LEFT, RIGHT : len(JOINTS), LEFT:RIGHT]  # each joint's twin
 HAND_POINTS = 21
+MAX_SIDE = 1280  # of a picture: enough for the hands of someone four metres away, and more only costs time
 SHOT_SHAPE, SHOT_PIXEL_M, SHOT_RATE_HZ = (120, 160), 0.0115, 15.0
 MAX_SHOT_GAP_S = 0.45  # shots further apart were framed differently, and show no movement
 CHEST_LEVEL, FAR_LEVEL = 170, 255
@@ -35,6 +37,11 @@ class Intrinsics:
     fy: float
     cx: float
     cy: float
+
+    def scaled(self, factor: float) -> "Intrinsics":
+        return Intrinsics(
+            self.fx * factor, self.fy * factor, (self.cx + 0.5) * factor - 0.5, (self.cy + 0.5) * factor - 0.5
+        )
 
     @classmethod
     def typical(cls, width: int, height: int) -> "Intrinsics":
@@ -83,6 +90,7 @@ class Frame:
 
     color: (height, width, 3) RGB.
     depth: (height, width), uint16 millimetres or uint8 relative, darker nearer. 0 is a hole.
+    intrinsics: the colour picture's, or without one the depth's. The depth shows the same view, at any size.
     people: None until a device or the tracker has looked for them.
     shot: made from the depth, for SHOT_RATE_HZ frames a second.
     """

@@ -1,79 +1,108 @@
-"""From the name of a source, as users write it, to its frames."""
+"""From a source's settings to its frames. Each vendor's library is loaded only when its device is asked for."""
 
 import itertools
 import time
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from importlib import import_module
 from pathlib import Path
+from typing import Protocol, cast
+
+import numpy as np
 
 from gestured.sensors.errors import SourceError
-from gestured.sensors.frames import Frame, Recording
+from gestured.sensors.frames import Frame, Intrinsics, Recording
+from gestured.sensors.settings import Source
 from gestured.sensors.track import read_track
 
 _LOOP_PAUSE_S = 1 / 30
+_SIGN_OF_LIFE_S = 0.2
 
 
-def _is_track(path: Path) -> bool:
-    return path.suffix.lower() == ".npz"
+class Adapter(Protocol):
+    """What the module of each kind of camera has."""
+
+    def identify(self, source: Source) -> Source:
+        """The same camera, named so that no other can take its place."""
+
+    def live_frames(self, source: Source) -> Iterator[Frame]:
+        """Stamped with the monotonic clock. Ends only by raising `SourceError`."""
 
 
 def open_recording(path: Path, depth: Path | None = None) -> Recording:
     for file in filter(None, (path, depth)):
         if not file.is_file():
             raise SourceError(f"{file} is not a file" if file.exists() else f"{file} does not exist")
-    if _is_track(path):
+    if path.suffix.lower() == ".npz":
         return read_track(path)
+    if path.suffix.lower() == ".oni":
+        from gestured.sensors.oni import OniFile
+
+        return OniFile(path)
     from gestured.sensors.video import Video  # FFmpeg takes a while to load, and tracks do without
 
-    return Video(path, depth)
+    video = Video(path, depth)
+    if not video.is_azure_kinect:
+        return video
+    from gestured.sensors.k4a import K4aFile
+
+    return K4aFile(path, video.span)
 
 
-def is_camera(spec: str) -> bool:
-    return spec.partition(":")[0] == "webcam"
+def identified(source: Source) -> Source:
+    """Raises `SourceError` if it is not there."""
+    if source.kind != "recording":
+        return _adapter(source).identify(source)
+    if source.is_track and (source.mirror or source.rotation):
+        raise SourceError(f"{source.source} holds landmarks, which 'mirror' and 'rotation' do not apply to")
+    _recording(source)
+    return source
 
 
-@dataclass(frozen=True)
-class Source:
-    """`spec` is `webcam[:id]` or the path of a recording."""
+def captured(source: Source) -> Iterator[Frame]:
+    """Upright and unmirrored. A recording comes once, as fast as it can be read."""
+    frames = _recording(source).frames() if source.kind == "recording" else _adapter(source).live_frames(source)
+    return (_oriented(frame, source) for frame in frames) if source.mirror or source.rotation else frames
 
-    spec: str
-    depth: Path | None = None
-    loop: bool = False
 
-    @classmethod
-    def located(cls, spec: str, depth: Path | None, loop: bool) -> "Source":
-        """With paths that mean the same in any working directory."""
-        return cls(spec if is_camera(spec) else str(Path(spec).absolute()), depth and depth.absolute(), loop)
+def played(source: Source) -> Iterator[Frame | None]:
+    """Frames as they happen, on the monotonic clock. None shows that a recording is only pausing."""
+    if source.kind != "recording":
+        yield from captured(source)
+        return
+    for _ in itertools.count() if source.loop else range(1):
+        offset = None
+        for frame in captured(source):
+            offset = time.monotonic() - frame.t if offset is None else offset
+            while (early_s := frame.t + offset - time.monotonic()) > _SIGN_OF_LIFE_S:
+                time.sleep(_SIGN_OF_LIFE_S)
+                yield None
+            time.sleep(max(early_s, 0))
+            # One that cannot be decoded in real time plays slower. Its frames must not all be stale.
+            offset += max(-early_s - _SIGN_OF_LIFE_S, 0)
+            yield replace(frame, t=frame.t + offset)
+        time.sleep(_LOOP_PAUSE_S)
 
-    @property
-    def is_camera(self) -> bool:
-        return is_camera(self.spec)
 
-    @property
-    def has_landmarks(self) -> bool:
-        return _is_track(Path(self.spec))
+def _adapter(source: Source) -> Adapter:
+    return cast(Adapter, import_module(f"gestured.sensors.{source.kind}"))
 
-    @property
-    def name(self) -> str:
-        return f"webcam{Path(self._device).name}" if self.is_camera else Path(self.spec).stem
 
-    @property
-    def _device(self) -> str:
-        return self.spec.partition(":")[2] or "0"
+def _recording(source: Source) -> Recording:
+    return open_recording(Path(source.source), Path(source.depth) if source.depth else None)
 
-    def open(self) -> Iterator[Frame]:
-        """Frames as they happen, stamped with the monotonic clock. A recording starts with the first `next`."""
-        if self.is_camera:
-            from gestured.sensors.webcam import webcam_frames
 
-            return webcam_frames(self._device)
-        return self._played(open_recording(Path(self.spec), self.depth))
-
-    def _played(self, recording: Recording) -> Iterator[Frame]:
-        for _ in itertools.count() if self.loop else range(1):
-            offset = None
-            for frame in recording.frames():
-                offset = time.monotonic() - frame.t if offset is None else offset
-                time.sleep(max(0.0, frame.t + offset - time.monotonic()))
-                yield replace(frame, t=frame.t + offset)
-            time.sleep(_LOOP_PAUSE_S)
+def _oriented(frame: Frame, source: Source) -> Frame:
+    """A device's own skeletons are dropped: it made them from pictures that were the wrong way round."""
+    camera, pictures = frame.intrinsics, {"color": frame.color, "depth": frame.depth}
+    height, width = next(picture for picture in pictures.values() if picture is not None).shape[:2]
+    for _ in range(source.rotation // 90):
+        camera = camera and Intrinsics(camera.fy, camera.fx, height - 1 - camera.cy, camera.cx)
+        height, width = width, height
+    if source.mirror and camera:
+        camera = replace(camera, cx=width - 1 - camera.cx)
+    color, depth = (
+        None if picture is None else np.rot90(picture, -source.rotation // 90)[:, :: -1 if source.mirror else 1].copy()
+        for picture in pictures.values()
+    )
+    return Frame(frame.t, color, depth, camera)  # type: ignore[arg-type]

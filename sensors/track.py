@@ -7,6 +7,7 @@ import zlib
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from tokenize import TokenError
 from typing import Any
 
 import numpy as np
@@ -92,8 +93,9 @@ class Track:
 
     def to_bytes(self) -> bytes:
         arrays: dict[str, Any] = {"t": self.t, "measured": self.measured}
-        if self.body is not None:
-            arrays |= {"body": self.body, "joints": JOINTS}
+        if self.body is not None or self.is_empty:
+            body = np.full((len(self.t), len(JOINTS), 3), np.nan, np.float32) if self.body is None else self.body
+            arrays |= {"body": body, "joints": JOINTS}
         if self.hands is not None:
             arrays["hands"] = self.hands
         if self.film:
@@ -112,7 +114,7 @@ def read_track(source: Path | bytes, max_bytes: int = MAX_FILE_BYTES) -> Track:
             if sum(entry.file_size for entry in archive.zip.infolist()) > max_bytes:
                 raise ValueError(f"it unpacks to more than {max_bytes >> 20} MiB")
             return _checked({key.lower(): np.asarray(archive[key]) for key in archive.files})
-    except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, MemoryError) as error:
+    except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, MemoryError, SyntaxError, TokenError) as error:
         raise SourceError(f"{name} is damaged or is no .npz file ({error})") from None
     except (OSError, ValueError) as error:
         raise SourceError(f"{name} is no usable landmark track: {error}") from None

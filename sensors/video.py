@@ -1,6 +1,7 @@
 """Ordinary video files, with their depth where a second file holds it."""
 
 import glob
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import repeat
@@ -12,15 +13,28 @@ import numpy as np
 from av.container import InputContainer
 
 from gestured.sensors.errors import SourceError
-from gestured.sensors.frames import Depth, Frame, Picture
+from gestured.sensors.frames import MAX_SIDE, Depth, Frame, Intrinsics, Picture
+from gestured.sensors.track import read_track
 
-MAX_SIDE = 1280  # enough for the hands of someone four metres away; more only costs time
+INTRINSICS_TAG, LANDMARKS_SUFFIX = "INTRINSICS", ".landmarks.npz"
 MIN_INTERVAL_S = 1 / 32  # gestures need no more than 30 fps
 _FALLBACK_FPS = 30.0
 
 
+class Thinner:
+    def __init__(self) -> None:
+        self._due = -np.inf
+
+    def keeps(self, t: float) -> bool:
+        """Due times keep to a grid, so that 50 fps is thinned to 32 and not to 25, and a jittery 30 loses nothing."""
+        if t < self._due - MIN_INTERVAL_S / 2:
+            return False
+        self._due = max(self._due, t - MIN_INTERVAL_S / 2) + MIN_INTERVAL_S
+        return True
+
+
 class Video:
-    """A video, upright as a player shows it. Its time starts at 0."""
+    """A video, upright as a player shows it. Its time starts at 0. One of 16-bit grey is depth alone."""
 
     def __init__(self, path: Path, depth: Path | None = None) -> None:
         self._path = path
@@ -28,18 +42,33 @@ class Video:
         self.span = 0.0, _checked_duration(path)
         if self._depth:
             _checked_duration(self._depth)
+        with _opened(path) as container:
+            self.is_azure_kinect = any(
+                key.startswith("K4A_") for part in (container, *container.streams) for key in part.metadata
+            )
+            self._intrinsics = _intrinsics(container.metadata.get(INTRINSICS_TAG, ""))
+        landmarks = path.with_suffix(LANDMARKS_SUFFIX)
+        self._landmarks = read_track(landmarks) if landmarks.is_file() else None
 
     def frames(self, start: float | None = None, end: float | None = None) -> Iterator[Frame]:
         depths = (frame for _, frame in _decode(self._depth)) if self._depth else repeat(None)
-        due = -np.inf
-        for t, color in _decode(self._path):
-            depth = next(depths, None)
+        people = (frame.people for frame in self._landmarks.frames()) if self._landmarks else repeat(None)
+        thinner = Thinner()
+        for t, frame in _decode(self._path):
+            depth, seen = next(depths, None), next(people, None)
             if end is not None and t > end + 1e-4:
                 return
-            if t >= due and (start is None or t >= start - 1e-4):
-                # Due times keep to a grid, so that 50 fps is thinned to 32 and not to 25.
-                due = max(due, t - MIN_INTERVAL_S / 2) + MIN_INTERVAL_S
-                yield Frame(t, _picture(color), None if depth is None else _depth(depth))
+            if (start is None or t >= start - 1e-4) and thinner.keeps(t):
+                if frame.format.name.startswith("gray16"):
+                    yield Frame(t, None, _depth(frame), self._intrinsics, seen)
+                else:
+                    camera = self._intrinsics and self._intrinsics.scaled(_scale(frame))
+                    yield Frame(t, picture(frame), None if depth is None else _depth(depth), camera, seen)
+
+
+def _intrinsics(tag: str) -> Intrinsics | None:
+    numbers = re.fullmatch(" ".join([r"([1-9]\d{0,4}\.\d+)"] * 4), tag)
+    return Intrinsics(*map(float, numbers.groups())) if numbers else None
 
 
 @contextmanager
@@ -87,9 +116,12 @@ def _decode(path: Path) -> Iterator[tuple[float, av.VideoFrame]]:
             yield t - origin, frame
 
 
-def _picture(frame: av.VideoFrame) -> Picture:
-    scale = min(1.0, MAX_SIDE / max(frame.width, frame.height))
-    width, height = round(frame.width * scale), round(frame.height * scale)
+def _scale(frame: av.VideoFrame) -> float:
+    return min(1.0, MAX_SIDE / max(frame.width, frame.height))
+
+
+def picture(frame: av.VideoFrame) -> Picture:
+    width, height = round(frame.width * _scale(frame)), round(frame.height * _scale(frame))
     pixels = frame.to_ndarray(width=width, height=height, format="rgb24", interpolation="AREA")
     return cast(Picture, np.ascontiguousarray(np.rot90(pixels, round(frame.rotation / 90))))
 

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -27,6 +28,12 @@ COMMAND = str(Path(sys.executable).with_name("gestured"))
 def need(present, what):
     if not present:
         (pytest.fail if os.environ.get("CI") else pytest.skip)(f"needs {what}")
+
+
+def compiled(source, target, *flags):
+    need(shutil.which("cc"), "a C compiler")
+    subprocess.run(["cc", "-shared", "-fPIC", "-o", target, ROOT / "tests" / source, *flags], check=True)
+    return target
 
 
 def gestured(*arguments, status=0, **options):
@@ -107,9 +114,19 @@ class Daemon:
         self._subscriber.connect(self.events)
         self.heard = []
         self._until = until
-        command = [COMMAND, "run", "--events", self.events, "--control", self.control, *map(str, arguments)]
-        with (self.folder / "log").open("w") as log:
-            self.process = subprocess.Popen(command, stderr=log, env=os.environ | (env or {}))
+        self._command = [COMMAND, "run", "--events", self.events, "--control", self.control, *map(str, arguments)]
+        self._env, self.process = os.environ | (env or {}), None
+        self.restart()
+
+    def restart(self):
+        if self.process:
+            self.process.wait(10)
+        with (self.folder / "log").open("a") as log:
+            self.process = subprocess.Popen(self._command, stderr=log, env=self._env)
+
+    def drain(self):
+        while self._subscriber.poll(0):
+            self._listen()
 
     def __enter__(self):
         try:

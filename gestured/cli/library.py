@@ -11,7 +11,7 @@ from gestured.cli.output import result, table
 from gestured.cli.target import daemon, request, settings
 from gestured.sensors.errors import GesturedError
 
-_MAX_IMPORT_BYTES = 256 << 20
+_MAX_IMPORT_BYTES = 3 << 29  # a full library, in base64
 
 
 def show(args: Namespace) -> None:
@@ -50,12 +50,10 @@ def export(args: Namespace) -> None:
 
 
 def import_(args: Namespace) -> None:
-    with args.file.open("rb") as file:
-        content = file.read(_MAX_IMPORT_BYTES + 1)
-    if len(content) > _MAX_IMPORT_BYTES:
+    if args.file.stat().st_size > _MAX_IMPORT_BYTES:
         raise GesturedError(f"{args.file} is larger than the limit of {_MAX_IMPORT_BYTES >> 20} MiB")
     try:
-        document = json.loads(content)
+        document = json.loads(args.file.read_bytes())
     except (ValueError, RecursionError) as error:
         raise GesturedError(f"{args.file} is no file from `gestured export`: it is not JSON ({error})") from None
     reply = request(args, "import", library=document, conflict=args.conflict or "refuse")

@@ -1,6 +1,7 @@
 """Requests that need the person to perform: telling them when."""
 
 import json
+import os
 import sys
 import time
 from argparse import Namespace
@@ -11,6 +12,7 @@ import zmq
 
 from gestured.cli.output import say
 from gestured.cli.target import daemon
+from gestured.client import connected
 
 _INSTRUCTIONS = """Face the camera with your arms at rest.
   For a motion: make it once, return to rest, and keep still.
@@ -20,12 +22,10 @@ _PROMPTS = {"waiting": "Go ahead: show {}.", "recording": "Recording..."}
 
 def performed(args: Namespace, op: str, **fields: Any) -> dict[str, Any]:
     control, name = daemon(args), fields.get("name")
-    events = args.events or control.status()["events"]
-    with zmq.Context() as context, context.socket(zmq.SUB) as progress:
-        progress.ipv6 = "[" in events
+    events = args.events or os.environ.get("GESTURED_EVENTS") or control.status()["events"]
+    with connected(zmq.SUB, events) as progress:
         progress.subscribe("enrollment/")
         progress.subscribe("heartbeat/")
-        progress.connect(events)
         say(_INSTRUCTIONS)
         for count in (3, 2, 1) if sys.stderr.isatty() else ():
             say(f"{count}...")

@@ -27,6 +27,7 @@ _SHARED: dict[str, dict[str, Any]] = {
         "help": "only these",
     },
 }
+_SOURCES = "webcam[:id], k4a[:serial], openni[:uri], a stream's URL or a recording"
 _CLIENT = ("--control", "--events", "--json")
 _LIBRARY = ("--library", "--config", *_CLIENT)
 _CLIP = ("--start", "--end", "--depth", "--pipelines")
@@ -62,7 +63,7 @@ def _parser() -> argparse.ArgumentParser:
     command("demo", "demo.demo", "teach and recognise a simulated performer's gestures, with no camera", "--json")
 
     sub = command("run", "run.run", "run the daemon", "--config", "--control", "--events", "--depth", "--pipelines")
-    sub.add_argument("--source", action="append", metavar="SRC", help="webcam[:id] or a recording; may be repeated")
+    sub.add_argument("--source", action="append", metavar="SRC", help=f"{_SOURCES}; may be repeated")
     sub.add_argument("--library", type=Path, metavar="PATH", help="the library file")
     sub.add_argument("--loop", action="store_true", help="play recordings again and again")
 
@@ -109,6 +110,29 @@ def _parser() -> argparse.ArgumentParser:
     sub.add_argument(
         "--confusions", type=Path, metavar="PICTURE", help="draw what is taken for what (.png, .svg, .pdf)"
     )
+
+    sub = command(
+        "record", "record.record", "save a source, so that it replays to the same events", "--config", "--json"
+    )
+    sub.add_argument("file", type=Path, metavar="FILE", help=".mkv for its pictures, or .npz for its landmarks alone")
+    sub.add_argument("--source", metavar="SRC", help=f"{_SOURCES}; otherwise the first configured one")
+    sub.add_argument("--seconds", type=float, default=float("inf"), metavar="S", help="stop after this long")
+    sub = command("doctor", "doctor.doctor", "list cameras, check libraries and permissions", "--config", "--json")
+    sub.add_argument("--source", action="append", metavar="SRC", help="measure this one; may be repeated")
+
+    sub = command(
+        "service", "service.service", "install the systemd unit, or the udev rules alone", "--config", "--json"
+    )
+    sub.add_argument("action", choices=("install", "udev"))
+    sub.add_argument("--user", action="store_true", help="a unit of your own, not the system's")
+    sub.add_argument("--k4a", action="store_true", help="let it use the display, for an Azure Kinect's depth engine")
+    sub.add_argument("--allow", action="append", metavar="NET", help="where remote clients are, such as 10.0.0.0/24")
+    sub.add_argument("--root", type=Path, metavar="DIR", help="only write the files, below this folder")
+    sub = command("keys", "keys.keys", "manage the keys of clients on other machines", "--config", "--json")
+    sub.add_argument("action", choices=("add", "remove", "list"))
+    sub.add_argument("name", nargs="?", metavar="NAME")
+    sub.add_argument("--may-control", action="store_true", help="let it enrol and change gestures, besides listening")
+    sub.add_argument("--output", type=Path, metavar="FILE", help="the client's key file (NAME.key)")
     return parser
 
 

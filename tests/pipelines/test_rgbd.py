@@ -22,7 +22,7 @@ seeds = st.integers(0, 10_000)
 
 @pytest.fixture(scope="module")
 def takes():
-    return {gesture: clip(filmed(shown(gesture))) for gesture in MOTIONS}
+    return {gesture: clip(filmed(shown(gesture, speed=0.85))) for gesture in MOTIONS}
 
 
 @pytest.fixture(scope="module", params=["alstf", "voting"])
@@ -125,8 +125,10 @@ def test_noise_flicker_and_a_shadow_in_an_empty_room_give_nothing(recognizer):
 def test_skipping_loses_no_slow_or_small_gesture_at_30_fps():
     up, beside = (((0.35, -0.9, 0.3), (x, 1, 0.3)) for x in (-0.15, 0.2))
 
+    ahead = (0.35, -0.9, 0.3), (-0.4, 1, 0.7)
+
     def small(seed, speed):
-        moves = [(0.5, DOWN, arm) for arm in (beside, up, beside, up)]
+        moves = [(0.5, DOWN, arm) for arm in (beside, up, ahead, up)]
         track = (
             Performer(seed)
             .move([(0.1, DOWN, up)], sloppiness=0)

@@ -1,7 +1,8 @@
 /* A webcam below OpenCV's real V4L2 back end, for LD_PRELOAD.
  *
  * /dev/video77 shows the raw 320x240 BGR frames of the file CAMERA_FRAMES, round and round, at 10 fps.
- * It is unplugged whenever that file does not exist.
+ * It is unplugged whenever that file does not exist, and hangs while it is empty. Its name is "Test Cam", and it is
+ * another camera, in another port, while the file is executable.
  */
 #define _GNU_SOURCE
 #include <dlfcn.h>
@@ -55,7 +56,8 @@ int ioctl(int fd, unsigned long request, ...) {
     if (access(getenv("CAMERA_FRAMES"), F_OK)) return fail(ENODEV);
     switch ((unsigned)request) {
     case VIDIOC_QUERYCAP:
-        *(struct v4l2_capability *)argument = (struct v4l2_capability){.capabilities = V4L2_CAP_VIDEO_CAPTURE | V4L2_CAP_STREAMING};
+        *(struct v4l2_capability *)argument = (struct v4l2_capability){.card = "Test Cam", .capabilities = V4L2_CAP_VIDEO_CAPTURE | V4L2_CAP_STREAMING};
+        strcpy((char *)((struct v4l2_capability *)argument)->bus_info, access(getenv("CAMERA_FRAMES"), X_OK) ? "usb-1" : "usb-2");
         return 0;
     case VIDIOC_G_FMT: case VIDIOC_S_FMT:
         ((struct v4l2_format *)argument)->fmt.pix = (struct v4l2_pix_format){WIDTH, HEIGHT, V4L2_PIX_FMT_BGR24, V4L2_FIELD_NONE, WIDTH * 3, BYTES};
@@ -72,7 +74,7 @@ int ioctl(int fd, unsigned long request, ...) {
     case VIDIOC_DQBUF: {
         static char pixels[BYTES];
         struct v4l2_buffer *buffer = argument;
-        usleep(1000000 / FPS);
+        do usleep(1000000 / FPS); while (lseek(film, 0, SEEK_END) == 0);
         buffer->index = taken % buffers;
         describe(buffer);
         off_t at = (off_t)taken++ * BYTES % lseek(film, 0, SEEK_END);

@@ -1,0 +1,69 @@
+"""Reading from native code that may crash or hang, in a process of its own."""
+
+import ctypes
+import os
+import signal
+import socket
+import subprocess
+import sys
+from collections.abc import Callable, Generator, Iterable
+from contextlib import suppress
+from multiprocessing.connection import Connection
+from typing import Any, TypeVar
+
+from gestured.sensors.errors import GesturedError, SourceError
+
+Item = TypeVar("Item")
+_PR_SET_PDEATHSIG = 1
+
+
+def die_with(parent: int) -> None:
+    """Also while this process hangs in native code, where it would never notice a closed channel."""
+    ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
+    if os.getppid() != parent:
+        os._exit(0)
+
+
+def isolated(
+    what: str, patience_s: float, produce: Callable[..., Iterable[Item]], *arguments: Any
+) -> Generator[Item, None, None]:
+    """What `produce` gives. Raises its error, or `SourceError` if it crashes or gives nothing for `patience_s`."""
+    ours, theirs = socket.socketpair()
+    command = [sys.executable, "-m", __name__, str(theirs.fileno()), str(os.getpid())]
+    with theirs:
+        silent = subprocess.DEVNULL
+        process = subprocess.Popen(
+            command, pass_fds=[theirs.fileno()], cwd="/", stdout=silent, stderr=silent, start_new_session=True
+        )
+    try:
+        with Connection(ours.detach()) as channel:
+            channel.send((produce, arguments))
+            while channel.poll(patience_s):
+                if isinstance(item := channel.recv(), GesturedError):
+                    raise item
+                if item is StopIteration:
+                    return
+                yield item
+        raise SourceError(f"{what} gave nothing for {patience_s:.0f} s")
+    except (EOFError, ConnectionError):
+        raise SourceError(f"{what} crashed the library that reads it") from None
+    finally:
+        process.kill()
+        process.wait()
+
+
+def _serve(channel: Connection) -> None:
+    produce, arguments = channel.recv()
+    try:
+        for item in produce(*arguments):
+            channel.send(item)
+        channel.send(StopIteration)
+    except GesturedError as error:
+        channel.send(error)
+
+
+if __name__ == "__main__":
+    die_with(int(sys.argv[2]))
+    with suppress(EOFError, ConnectionError):
+        _serve(Connection(int(sys.argv[1])))
+    os._exit(0)  # OpenNI often crashes while it closes a file

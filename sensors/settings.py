@@ -1,0 +1,63 @@
+"""A source as users name and set it. Light enough for every command to import."""
+
+import re
+from pathlib import Path
+from typing import Annotated, Literal
+from urllib.parse import urlsplit
+
+import msgspec
+
+Text = Annotated[str, msgspec.Meta(pattern=r"^[^\x00]+$")]
+_Pixels = Annotated[int, msgspec.Meta(ge=64, le=4096)]
+DEVICES = ("webcam", "k4a", "openni")
+
+
+class Source(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """`source` is `webcam[:id]`, `k4a[:serial]`, `openni[:uri]`, a stream's URL or a recording's path.
+
+    mirror: the source gives a mirror image. rotation: the degrees by which to turn its pictures clockwise.
+    width, height, fps: what to ask a camera for. depth_mode, color_resolution: an Azure Kinect's.
+    """
+
+    source: Text
+    name: Text | None = None
+    depth: Text | None = None
+    loop: bool = False
+    mirror: bool = False
+    rotation: Literal[0, 90, 180, 270] = 0
+    width: _Pixels = 640
+    height: _Pixels = 480
+    fps: Annotated[int, msgspec.Meta(ge=5, le=120)] = 30
+    depth_mode: Literal["nfov_2x2binned", "nfov_unbinned", "wfov_2x2binned", "wfov_unbinned"] = "nfov_2x2binned"
+    color_resolution: Literal["off", "720p", "1080p", "1440p", "1536p", "2160p", "3072p"] = "720p"
+
+    @property
+    def kind(self) -> str:
+        if re.match(r"(rtsps?|https?)://", self.source, re.IGNORECASE):
+            return "stream"
+        prefix = self.source.partition(":")[0].lower()
+        return prefix if prefix in DEVICES else "recording"
+
+    @property
+    def device(self) -> str:
+        return self.source.partition(":")[2]
+
+    @property
+    def is_track(self) -> bool:
+        return self.kind == "recording" and Path(self.source).suffix.lower() == ".npz"
+
+    @property
+    def label(self) -> str:
+        """Its name in events and messages, which never shows a stream's password."""
+        if self.name or self.kind == "recording":
+            return self.name or Path(self.source).stem
+        if self.kind == "stream":
+            return urlsplit(self.source.replace("[", "").replace("]", "")).netloc.rpartition("@")[2] or "stream"
+        return f"{self.kind}{Path(self.device).name or 0}"
+
+    def located(self, folder: Path) -> "Source":
+        """With paths that start at this folder, and mean the same in any working directory."""
+        source, depth = (
+            name and str(folder.absolute() / Path(name).expanduser()) for name in (self.source, self.depth)
+        )
+        return msgspec.structs.replace(self, source=source if self.kind == "recording" else self.source, depth=depth)

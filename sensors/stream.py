@@ -1,0 +1,43 @@
+"""RTSP and HTTP cameras, through FFmpeg."""
+
+import time
+from collections.abc import Iterator
+
+import av
+
+from gestured.sensors.errors import SourceError
+from gestured.sensors.frames import Frame
+from gestured.sensors.settings import Source
+from gestured.sensors.video import Thinner, picture
+
+_TIMEOUTS_S = 5.0, 2.0  # to open, and to read
+_OPTIONS = {
+    "protocol_whitelist": "rtsp,rtsps,rtp,srtp,udp,tcp,tls,http,https,crypto",  # a playlist must not name a local file
+    "rtsp_flags": "prefer_tcp",
+    "tls_verify": "1",
+    "fflags": "nobuffer",
+    "analyzeduration": "200000",
+}
+
+
+def identify(source: Source) -> Source:
+    return source
+
+
+def live_frames(source: Source) -> Iterator[Frame]:
+    """Read as fast as it comes, so that nothing queues up. Frames are stamped when they arrive."""
+    scheme, _, rest = source.source.partition(":")
+    thinner = Thinner()
+    try:
+        with av.open(
+            f"{scheme.lower()}:{rest}", options=_OPTIONS, timeout=_TIMEOUTS_S, metadata_errors="replace"
+        ) as feed:
+            if not feed.streams.video:
+                raise SourceError(f"the stream {source.label} holds no video")
+            for frame in feed.decode(video=0):
+                if thinner.keeps(t := time.monotonic()):
+                    yield Frame(t, picture(frame))
+    except av.FFmpegError as error:  # its own text would show the URL, with any password
+        cause = "it does not answer" if isinstance(error, av.ExitError) else error.strerror
+        raise SourceError(f"cannot read the stream {source.label}: {cause}") from None
+    raise SourceError(f"the stream {source.label} has ended")
