@@ -9,7 +9,7 @@ from gestured.models.gestures import Example, Gesture
 from gestured.pipelines.derived import derived
 from gestured.pipelines.dtw import best_likenesses
 from gestured.pipelines.index import ROUNDING, Search, nearest_means
-from gestured.pipelines.moments import Coded, Moment, moments
+from gestured.pipelines.moments import Moment, moments
 from gestured.pipelines.votes import Bag, Ballot
 from gestured.sensors.frames import Floats, Indices, Times
 from gestured.sensors.track import Track
@@ -36,19 +36,26 @@ class Method:
     place: bool = True
     weight: float = 1.0
 
-    def bag(self, stretch: Sequence[Moment]) -> Bag:
-        if not self.voting:
-            return self._bag([moment.words for moment in stretch], 0)
-        kinds = self._bag([moment.mfsk for moment in stretch], 0), self._bag([moment.sfrf for moment in stretch], 1)
-        return Bag.joined(kinds).scaled(0.5**0.5)
+    def parts(self, moment: Moment) -> list[Bag]:
+        """One for each type of feature, as they are."""
+        parts = []
+        for kind, coded in enumerate((moment.mfsk, moment.sfrf) if self.voting else (moment.words,)):
+            count = coded.codes.shape[1]
+            marks = np.full((coded.codes.size, 3), count**-0.5, np.float32)
+            marks[:, :2] = coded.places.repeat(count, axis=0) * (self.place / _REACH_PIXELS)
+            parts.append(Bag(coded.codes.ravel() + kind * _CODES_A_KIND, marks))
+        return parts
 
-    def _bag(self, parts: Sequence[Coded], kind: int) -> Bag:
-        coded = Coded.joined(parts)
-        count = coded.codes.shape[1]
-        marks = np.full((coded.codes.size + 1, 3), count**-0.5, np.float32)
-        marks[:-1, :2] = coded.places.repeat(count, axis=0) * (self.place / _REACH_PIXELS)
-        marks[-1] = 0, 0, _REST_WEIGHT
-        return Bag(np.append(coded.codes, _CODES_A_KIND - 1) + kind * _CODES_A_KIND, marks).normalised()
+    @property
+    def rest(self) -> list[Bag]:
+        """The parts that every stretch has besides those of its moments."""
+        marks = np.array([[0, 0, _REST_WEIGHT]], np.float32)
+        return [Bag(np.array([(kind + 1) * _CODES_A_KIND - 1]), marks) for kind in range(1 + self.voting)]
+
+    def pooled(self, stretch: Sequence[list[Bag]]) -> list[tuple[Bag, float]]:
+        """Each type of feature over a stretch of moments, with the factor that gives it an equal say."""
+        kinds = [Bag.joined(parts) for parts in zip(self.rest, *stretch, strict=True)]
+        return [(bag, (bag.own_votes() * len(kinds)) ** -0.5) for bag in kinds]
 
     def movement(self, track: Track, trim: tuple[float, float] = (0.02, 0.98)) -> tuple[float, float] | None:
         """The times between which all but the first and last few moving keypoints lie."""
@@ -66,7 +73,9 @@ class Method:
         assert track.film
         t, every = track.film.t, moments(track, mirrored, self.with_forests)
         stretches = (np.flatnonzero(np.abs(t - at) <= max(radius_s, np.abs(t - at).min())) for at in centres)
-        return [self.bag([every[index] for index in stretch]) for stretch in stretches]
+        parts = list(map(self.parts, every))
+        pools = (self.pooled([parts[index] for index in stretch]) for stretch in stretches)
+        return [Bag.joined([bag.scaled(factor) for bag, factor in pool]) for pool in pools]
 
     def models(self, gesture: Gesture) -> Iterator[tuple[list[Example], bool]]:
         """The examples that make up each of a gesture's templates, and whether they are mirrored."""

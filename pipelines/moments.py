@@ -1,6 +1,5 @@
 """A shot's keypoints as codes, which are small enough to keep."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -18,10 +17,6 @@ class Coded:
 
     places: Floats
     codes: Indices
-
-    @classmethod
-    def joined(cls, parts: Sequence["Coded"]) -> "Coded":
-        return cls(np.concatenate([part.places for part in parts]), np.concatenate([part.codes for part in parts]))
 
 
 @dataclass(frozen=True, eq=False)

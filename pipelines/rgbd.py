@@ -46,9 +46,10 @@ class _VoteBank(Bank):
 
     entries: Sequence[_Template]
 
-    def __init__(self, templates: Sequence[_Template]) -> None:
+    def __init__(self, method: Method, templates: Sequence[_Template]) -> None:
         super().__init__(_RULES, templates, [len(t.bags) for t in templates], [t.threshold for t in templates])
         self.ballot = Ballot([bag for template in templates for bag in template.bags]) if templates else None
+        self.rest_votes = np.array([self.ballot.votes(part) for part in method.rest if self.ballot], np.float32)
 
     def verify(self, index: int, performance: Floats, proposed: float) -> tuple[float, float]:
         """Alignment forgives too little movement, and beyond half to double speed. This does not."""
@@ -86,11 +87,15 @@ class DepthPipeline:
         return Sight.SOMETHING if kind == "motion" and self._method.movement(example.track) else Sight.NOTHING
 
     def learn(self, gestures: Sequence[Gesture]) -> None:
-        self._bank = _VoteBank([template for gesture in gestures for template in self._templates(gesture)])
+        self._bank = _VoteBank(
+            self._method, [template for gesture in gestures for template in self._templates(gesture)]
+        )
 
     def warnings(self, gesture: Gesture) -> list[str]:
         track = gesture.examples[-1].track
-        others = _VoteBank([template for template in self._bank.entries if template.gesture != gesture.name])
+        others = _VoteBank(
+            self._method, [template for template in self._bank.entries if template.gesture != gesture.name]
+        )
         watcher, found = _Watcher(self.name, self._method, lambda: others), []
         for t, moment in zip(
             track.film.t if track.film else (), moments(track, False, self._method.with_forests), strict=True
@@ -131,11 +136,20 @@ def _amounts(track: Track, span: Times, method: Method) -> Floats:
     return np.asarray(np.column_stack([counts * seconds, seconds])[(t >= span[0]) & (t <= span[1])], np.float32)
 
 
+@dataclass(frozen=True)
+class _Voted:
+    """votes: (parts, the bank's frames)."""
+
+    moment: Moment
+    parts: list[Bag]
+    votes: Floats
+
+
 class _Watcher:
     def __init__(self, pipeline: str, method: Method, bank: Callable[[], _VoteBank]) -> None:
         self._pipeline, self._method, self._bank = pipeline, method, bank
         self._times: deque[float] = deque(maxlen=HISTORY_TICKS)
-        self._stretch: list[Moment] = []
+        self._stretch: list[_Voted] = []
         self._history, self._spotter, self._person = History(2), Spotter(bank()), 0
         self._costs: Floats | None = None
 
@@ -144,15 +158,23 @@ class _Watcher:
         if bank is not self._spotter.bank or (self._times and view.t - self._times[-1] > MAX_SHOT_GAP_S):
             found, self._spotter, self._costs = self.finish(), Spotter(bank), None
             self._times.clear()
+            self._stretch = []
         if view.moment is None or bank.ballot is None:
             return found
         seconds = view.t - self._times[-1] if self._times else 0
         self._times.append(view.t)
         self._person, before = view.person.id, self._stretch
         shots = sum(view.t - t < _STREAM_WINDOW_S for t in islice(reversed(self._times), 8))
-        self._stretch = [*before, view.moment][-shots:]
-        if self._costs is None or len({*before, view.moment}) > 1:
-            likeness = likenesses(bank.ballot.votes(self._method.bag(self._stretch)))
+        if before and before[-1].moment is view.moment:
+            newest = before[-1]
+        else:
+            parts = self._method.parts(view.moment)
+            newest = _Voted(view.moment, parts, np.array([bank.ballot.votes(part) for part in parts]))
+        self._stretch = [*before, newest][-shots:]
+        if self._costs is None or any(voted is not newest for voted in before):
+            # Votes add up, so each shot's are counted once, however many stretches it is in.
+            factors = np.array([factor for _, factor in self._method.pooled([v.parts for v in self._stretch])], "f")
+            likeness = likenesses(factors @ sum((voted.votes for voted in self._stretch), bank.rest_votes))
             self._costs = np.maximum(-np.log(_LEAST_LIKENESS + (1 - _LEAST_LIKENESS) * likeness), _LEAST_COST)
         recent = self._history.add(np.array([len(view.moment.words.places) * seconds, seconds], np.float32))
         return found + list(map(self._triggered, self._spotter.step(self._history.tick, self._costs, recent)))

@@ -24,9 +24,11 @@ class Bag:
     def joined(cls, bags: Sequence["Bag"]) -> "Bag":
         return cls(np.concatenate([bag.codes for bag in bags]), np.concatenate([bag.marks for bag in bags]))
 
+    def own_votes(self) -> float:
+        return float(_votes(self.codes, self.marks, *_filed(self.codes, self.marks, np.zeros_like(self.codes)), 1)[0])
+
     def normalised(self) -> "Bag":
-        own = _votes(self.codes, self.marks, *_filed(self.codes, self.marks, np.zeros_like(self.codes)), 1)[0]
-        return self.scaled(own**-0.5)
+        return self.scaled(self.own_votes() ** -0.5)
 
     def scaled(self, factor: float) -> "Bag":
         return Bag(self.codes, self.marks * np.array([1, 1, factor], np.float32))
