@@ -8,7 +8,7 @@ from functools import partial
 from typing import Any
 
 from gestured.daemon import messages
-from gestured.daemon.requests import Enroll, Search
+from gestured.daemon.requests import Capture, Enroll, Search
 from gestured.daemon.sockets import Publisher
 from gestured.daemon.station import Station
 from gestured.daemon.tasks import first_of
@@ -70,6 +70,16 @@ class Enroller:
 
         return await self._start(None, partial(self._record, messages.Record(None, request.timeout_s)), rank, True)
 
+    async def capture(self, request: Capture) -> dict[str, Any]:
+        """Takes a demonstration and hands it over, to be looked at and then enrolled as a `track`."""
+
+        async def hand_over(shown: Demonstration, _: Station) -> dict[str, Any]:
+            return {"kind": shown.kind, "track": await asyncio.to_thread(shown.example.track.to_bytes)}
+
+        return await self._start(
+            None, partial(self._record, messages.Record(request.kind, request.timeout_s)), hand_over, True
+        )
+
     async def cancel(self) -> bool:
         """Whether there was a job that could still be stopped."""
         job = self._job
@@ -99,7 +109,9 @@ class Enroller:
             raise
         finally:
             self._set_live(False)
-        announce("done", **result)
+        announce(
+            "done", **{field: result[field] for field in ("gesture", "warnings") if field in result}
+        )  # no pictures
         return {"job": job, **result}
 
     def _set_live(self, live: bool) -> None:

@@ -26,7 +26,7 @@ class WorkerSetup:
     options: Options
     ring: Ring
     reader: int
-    needs_tracker: bool
+    has_pictures: bool
 
 
 @dataclass(frozen=True)
@@ -36,9 +36,9 @@ class Play:
 
 @dataclass(frozen=True)
 class Learn:
-    """The whole vocabulary, with examples by id. `examples` holds those that this worker has not had."""
+    """Every gesture, with examples and counterexamples by id. `examples` are those that the worker has not had."""
 
-    gestures: list[tuple[str, Settings, list[str]]]
+    gestures: list[tuple[str, Settings, list[str], list[str]]]
     examples: list[Example]
 
 
@@ -80,11 +80,28 @@ class Rank:
 
 
 @dataclass(frozen=True)
+class Recall:
+    """Answered with the `Example` that the operator gave between two times, or None if that is too long ago."""
+
+    start: float
+    end: float
+
+
+@dataclass(frozen=True)
+class Look:
+    """Answered with the next frame's picture, people and scores."""
+
+    depth: bool
+
+
+@dataclass(frozen=True)
 class Finish:
     """There will be no more frames. Answered once all that was pending has been reported."""
 
 
-Request = SensorSetup | WorkerSetup | Play | Learn | Examine | Record | StopRecording | Review | Rank | Finish
+Request = (
+    SensorSetup | WorkerSetup | Play | Learn | Examine | Record | StopRecording | Review | Rank | Recall | Look | Finish
+)
 
 
 @dataclass(frozen=True)

@@ -20,6 +20,7 @@ class _WithSettings(_Request, frozen=True):
     either_hand: bool | UnsetType = UNSET
     sensitivity: Sensitivity | UnsetType = UNSET
     priority: bool | UnsetType = UNSET
+    anyone: bool | UnsetType = UNSET
     kind: Kind | None = None
 
     @property
@@ -44,6 +45,24 @@ class Enroll(_WithSettings, frozen=True):
 
 class Set(_WithSettings, frozen=True):
     pass
+
+
+class Capture(_Request, frozen=True):
+    timeout_s: _Timeout = 15.0
+    kind: Kind | None = None
+
+
+class Mode(_Request, frozen=True):
+    gestures: list[str] | None
+
+
+class Reject(_Request, frozen=True):
+    name: str | None = None
+
+
+class View(_Request, frozen=True):
+    sensor: str | None = None
+    depth: bool = False
 
 
 class Status(_Request, frozen=True):
@@ -77,7 +96,7 @@ class Import(_Request, frozen=True):
 
 
 LibraryRequest = List | Remove | Rename | Set | Export | Import
-Request = LibraryRequest | Status | Enroll | Search | Cancel
+Request = LibraryRequest | Status | Enroll | Search | Capture | Cancel | Mode | Reject | View
 _DECODER = msgspec.json.Decoder(Request)
 
 

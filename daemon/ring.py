@@ -28,7 +28,7 @@ _TABLE_BYTES = mmap.PAGESIZE
 _ENTRY = np.dtype([("number", np.uint64), ("t", np.float64)])
 _MAX_PIECES = 8
 _SIZES = struct.Struct(f"{_MAX_PIECES}Q")
-_COPIED_BYTES = 4096  # smaller arrays, such as landmarks, are copied out, so that readers may keep them
+_COPIED_BYTES = 1 << 15  # smaller arrays, such as landmarks and shots, are copied out, so that readers may keep them
 
 
 @dataclass(frozen=True)

@@ -184,10 +184,13 @@ class Station:
             await self.ask(messages.Finish())
 
     def _lesson(self) -> messages.Learn:
-        examples = {example.id: example for gesture in self._gestures for example in gesture.examples}
+        examples = {example.id: example for gesture in self._gestures for example in gesture.material}
         new = [example for id_, example in examples.items() if id_ not in self._sent_examples]
         self._sent_examples = set(examples)
-        return messages.Learn([(g.name, g.settings, [e.id for e in g.examples]) for g in self._gestures], new)
+        ids = [
+            (g.name, g.settings, [e.id for e in g.examples], [e.id for e in g.counterexamples]) for g in self._gestures
+        ]
+        return messages.Learn(ids, new)
 
     def _on_frame(self, processed: messages.Processed) -> None:
         report = processed.report
@@ -202,7 +205,7 @@ class Station:
             self._errors.clear()
         self._frames.append((report.t, time.monotonic() - report.t))
         self._dropped = self._dropped_before + processed.dropped
-        self.operator = report.people[0] if report.people else None
+        self.operator = report.operator
         self.recording, self._offered = processed.recording, processed.offered
 
 

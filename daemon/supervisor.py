@@ -5,14 +5,14 @@ import itertools
 import logging
 import math
 import time
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Awaitable, Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, closing
 from typing import Any
 
 import zmq
 
-from gestured.daemon import requests
+from gestured.daemon import messages, requests
 from gestured.daemon.config import Config, ConfigError
 from gestured.daemon.control import ControlServer
 from gestured.daemon.enrollment import Enroller
@@ -22,14 +22,17 @@ from gestured.daemon.station import Station
 from gestured.daemon.tasks import first_of
 from gestured.daemon.vocabulary import Vocabulary
 from gestured.models.gestures import Gesture
-from gestured.models.library import Library
+from gestured.models.library import Library, UnknownGesture
+from gestured.models.settings import BadRequest
 from gestured.pipelines.arbiter import Arbiter, Event
 from gestured.pipelines.base import Report
+from gestured.sensors.errors import SourceError
 from gestured.sensors.settings import DEVICES, Source
 
 log = logging.getLogger(__name__)
 
 _HEARTBEAT_S, _WATCHDOG_BEATS = 0.1, 5
+_MARGIN_S, _POSE_S = 0.4, 1.0  # of what is kept around a false event
 
 
 class Supervisor:
@@ -43,7 +46,7 @@ class Supervisor:
         resources: ExitStack,
     ) -> None:
         self._places = places
-        self._arbiter = Arbiter()
+        self._arbiter = Arbiter(config.operator)
         self._publisher = Publisher(events, self._arbiter.run)
         self._stations = [
             resources.enter_context(closing(Station(name, source, config, self._on_report, self._on_fault)))
@@ -53,6 +56,7 @@ class Supervisor:
         self._enroller = Enroller(self._stations, self._vocabulary, self._publisher, self._silence)
         self._control = ControlServer(Switchboard(control), self._answer)
         self._gesture_count = 0
+        self._commands: deque[Event] = deque(maxlen=100)
 
     async def run(self, stop: Awaitable[object], ready: Callable[[], None]) -> None:
         """`ready` is called once, when every worker is up, and every source has been found or has been missed."""
@@ -126,15 +130,57 @@ class Supervisor:
         match request:
             case requests.Status():
                 health = self._health(time.monotonic(), with_statistics=True)
-                return self._publisher.stamp() | health | self._places | {"gestures": self._gesture_count}
+                return (
+                    self._publisher.stamp()
+                    | health
+                    | self._places
+                    | {"gestures": self._gesture_count, "mode": self._arbiter.mode}
+                )
             case requests.Enroll():
                 return await self._enroller.enroll(request)
             case requests.Search():
                 return await self._enroller.search(request)
+            case requests.Capture():
+                return await self._enroller.capture(request)
+            case requests.Mode(names):
+                known = await self._vocabulary.use(lambda library: [library.known(name).name for name in names or ()])
+                self._publish(self._arbiter.set_mode(None if names is None else frozenset(known)))
+                return {"mode": names}
+            case requests.Reject(name):
+                return await self._reject(name)
+            case requests.View():
+                return await self._view(request)
             case requests.Cancel():
                 return {"cancelled": await self._enroller.cancel()}
             case _:
                 return await self._vocabulary.use(lambda library: requests.apply(request, library))
+
+    async def _reject(self, name: str | None) -> dict[str, Any]:
+        event = next((event for event in reversed(self._commands) if name in (None, event.gesture)), None)
+        if event is None:
+            raise UnknownGesture("there has been no such event")
+        end = event.end + (_MARGIN_S if event.phase == "trigger" else _POSE_S)
+        await asyncio.sleep(end - time.monotonic())
+        example = await self._station(event.sensor).ask(messages.Recall(event.start - _MARGIN_S, end))
+        if example is None:
+            raise UnknownGesture(f"the last '{event.gesture}' was more than a minute ago, and is forgotten")
+        gesture = await self._vocabulary.use(lambda library: library.add_counterexample(event.gesture, example))
+        if event in self._commands:
+            self._commands.remove(event)
+        return {"gesture": gesture.summary()}
+
+    async def _view(self, request: requests.View) -> dict[str, Any]:
+        station = self._station(request.sensor)
+        try:
+            return {"sensor": station.name, **await asyncio.wait_for(station.ask(messages.Look(request.depth)), 1)}
+        except asyncio.TimeoutError:
+            raise SourceError(f"{station.name} gives no frames") from None
+
+    def _station(self, name: str | None) -> Station:
+        for station in self._stations:
+            if name in (None, station.name):
+                return station
+        raise BadRequest(f"there is no sensor named {name!r}")
 
     async def _activate(self, gestures: Sequence[Gesture]) -> None:
         self._gesture_count = len(gestures)
@@ -154,6 +200,8 @@ class Supervisor:
     def _publish(self, events: Iterable[Event]) -> None:
         for event in events:
             self._publisher.gesture(event)
+            if event.phase in ("trigger", "begin"):
+                self._commands.append(event)
 
 
 def _named_sources(config: Config) -> Iterator[tuple[str, Source]]:

@@ -6,6 +6,7 @@ import select
 import sys
 import threading
 import traceback
+from collections import deque
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from multiprocessing.connection import Connection
@@ -13,8 +14,9 @@ from multiprocessing.connection import Connection
 from gestured.daemon import messages
 from gestured.daemon.messages import Answer, Processed
 from gestured.daemon.ring import RingReader
+from gestured.daemon.viewing import viewed
 from gestured.models.gestures import Example, Gesture
-from gestured.models.observer import Needs, Observer
+from gestured.models.observer import Observer
 from gestured.models.settings import EnrollmentError
 from gestured.pipelines.base import Demonstration
 from gestured.pipelines.engine import Engine
@@ -22,6 +24,9 @@ from gestured.pipelines.recorder import Recorder
 from gestured.pipelines.stream import Stream
 from gestured.sensors.errors import GesturedError
 from gestured.sensors.frames import Frame
+from gestured.sensors.track import Track
+
+_MEMORY_S = 60.0  # in which a false event can still be rejected
 
 
 class Worker:
@@ -29,8 +34,10 @@ class Worker:
         self._channel = channel
         self._engine = Engine(setup.options)
         self._stream = Stream(self._engine)
-        self._observer = Observer(setup.options.needs if setup.needs_tracker else Needs(people=False, shots=False))
+        self._observer = Observer(setup.options.needs, setup.has_pictures)
         self._offered: set[str] = set()
+        self._past: deque[Frame] = deque()
+        self._looks: deque[tuple[int, bool]] = deque(maxlen=64)
         self._examples: dict[str, Example] = {}
         self._recording: tuple[int, Recorder] | None = None
         self._ring = RingReader(setup.ring, setup.reader)
@@ -57,6 +64,12 @@ class Worker:
             recording = self._recording is not None and self._recording[1].state == "recording"
             self._send(Processed(self._stream.step(frame), self._ring.dropped, recording, self._offered))
             self._advance_recording(lambda recorder: recorder.step(frame))
+            self._past.append(frame)
+            while frame.t - self._past[0].t > _MEMORY_S:
+                self._past.popleft()
+            while self._looks:
+                number, depth = self._looks.pop()
+                self._send(Answer(number, viewed(captured, frame, depth) | {"scores": self._stream.scores()}))
 
     def _advance_recording(self, advance: Callable[[Recorder], Demonstration | None]) -> None:
         if self._recording is None:
@@ -76,6 +89,12 @@ class Worker:
                 self._recording = number, Recorder(self._engine, kind, timeout_s)
             case messages.StopRecording():
                 self._recording = None
+            case messages.Look(depth):
+                self._looks.append((number, depth))
+            case messages.Recall(start, end):
+                frames = [frame for frame in self._past if start <= frame.t <= end]
+                is_whole = frames and frames[0].t - start < 0.5
+                self._send(Answer(number, Example(Track.of(frames).from_zero()) if is_whole else None))
             case messages.Finish():
                 self._process_frame()
                 self._send(Processed(self._stream.finish(), self._ring.dropped, False, self._offered))
@@ -107,9 +126,10 @@ class Worker:
     def _learn(self, request: messages.Learn) -> None:
         known = self._examples | {example.id: example for example in request.examples}
         gestures = [
-            Gesture(name, settings, tuple(known[id_] for id_ in ids)) for name, settings, ids in request.gestures
+            Gesture(name, settings, tuple(map(known.__getitem__, ids)), tuple(map(known.__getitem__, counter_ids)))
+            for name, settings, ids, counter_ids in request.gestures
         ]
-        self._examples = {example.id: example for gesture in gestures for example in gesture.examples}
+        self._examples = {example.id: example for gesture in gestures for example in gesture.material}
         self._engine.learn(gestures)
         self._engine.prepare()
 

@@ -124,7 +124,7 @@ class _Requester:
     def _send(self, op: str, fields: dict[str, Any]) -> tuple[zmq.Socket[bytes], int]:
         """Also the milliseconds that the reply may take."""
         message, patience_s = json.dumps({"op": op, **fields}).encode(), self.timeout_s
-        if op in ("enroll", "search") and fields.get("wait", True):
+        if op in ("enroll", "search", "capture") and fields.get("wait", True):
             patience_s += fields.get("timeout_s", 15) + _LONGEST_TAKE_S
         sock = connected(zmq.REQ, self.endpoint, self._key)
         with suppress(zmq.Again):  # the daemon has already turned the key down

@@ -48,7 +48,7 @@ class Clip:
     def frames(self, needs: Needs = _EVERYTHING) -> Iterator[Frame]:
         """Each frame's time, people and shot, as the daemon sees them."""
         if isinstance(self._recording, Track):
-            yield from self._recording.frames(self.start, self.end)
+            yield from map(Observer(needs, has_pictures=False).observe, self._recording.frames(self.start, self.end))
         elif needs in self._observed:
             yield from self._observed[needs]
         else:

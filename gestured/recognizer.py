@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from gestured.clip import Clip
-from gestured.models.gestures import Gesture
+from gestured.models.gestures import Example, Gesture
 from gestured.models.library import Library
 from gestured.models.settings import Kind
 from gestured.models.stored import StoredLibrary
@@ -53,6 +53,11 @@ class Recognizer:
         gesture = self.library.add(name, shown.kind, shown.example, settings)
         return Enrollment(gesture, lambda gesture: self._taught().warnings(gesture))
 
+    def reject(self, name: str, clip: Clip) -> Gesture:
+        """What the clip shows is not this gesture, however like it."""
+        self.library.refresh()
+        return self.library.add_counterexample(name, Example(clip.seen(self._engine.options.needs).from_zero()))
+
     def rank(self, clip: Clip, top: int | None = None) -> list[Match]:
         """Every gesture or the `top` ones, best first, for a clip that holds one. Empty where nothing can be seen."""
         if top is not None and top < 1:
@@ -65,7 +70,7 @@ class Recognizer:
 
     def events(self, clip: Clip) -> Iterator[Event]:
         """The same, one by one as they are found."""
-        stream, arbiter = Stream(self._taught()), Arbiter()
+        stream, arbiter = Stream(self._taught()), Arbiter(self._engine.options.operator)
         arbiter.learn({name: gesture.settings for name, gesture in self.library.gestures.items()})
         sensor = clip.path.stem
         for frame in clip.frames(self._engine.options.needs):

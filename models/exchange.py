@@ -27,6 +27,7 @@ class _Gesture(msgspec.Struct, forbid_unknown_fields=True):
     name: str
     settings: Settings
     examples: Annotated[list[_Example], msgspec.Meta(min_length=1)]
+    counterexamples: list[_Example] = []
 
 
 class _Header(msgspec.Struct):
@@ -40,7 +41,11 @@ class _Document(_Header, forbid_unknown_fields=True):
 
 def exported(gestures: Iterable[Gesture]) -> Any:
     """Plain dictionaries, lists and strings."""
-    entries = [_Gesture(g.name, g.settings, [_Example(e.track.to_bytes()) for e in g.examples]) for g in gestures]
+
+    def packed(examples: Iterable[Example]) -> list[_Example]:
+        return [_Example(example.track.to_bytes()) for example in examples]
+
+    entries = [_Gesture(g.name, g.settings, packed(g.examples), packed(g.counterexamples)) for g in gestures]
     return msgspec.to_builtins(_Document("gestured", FORMAT_VERSION, entries))
 
 
@@ -52,17 +57,18 @@ def imported(document: Any) -> list[Gesture]:
         entries = msgspec.convert(document, _Document).gestures
         if repeated := [name for name, count in Counter(entry.name for entry in entries).items() if count > 1]:
             raise BadExport(f"it has two gestures named {repeated[0]!r}")
-        if sum(len(entry.examples) for entry in entries) > _MAX_EXAMPLES:
+        if sum(len(entry.examples + entry.counterexamples) for entry in entries) > _MAX_EXAMPLES:
             raise BadExport(f"it has more than {_MAX_EXAMPLES:,} examples")
         gestures, size = [], 0
         for entry in entries:
             examples = []
-            for packed in entry.examples:
+            for packed in entry.examples + entry.counterexamples:
                 examples.append(Example.from_bytes(packed.track))
                 size += examples[-1].track.nbytes
                 if size > _MAX_UNPACKED_BYTES:
                     raise BadExport(f"it unpacks to more than {_MAX_UNPACKED_BYTES >> 20} MiB")
-            gestures.append(Gesture(checked_name(entry.name), entry.settings, tuple(examples)))
+            shown, counter = tuple(examples[: len(entry.examples)]), tuple(examples[len(entry.examples) :])
+            gestures.append(Gesture(checked_name(entry.name), entry.settings, shown, counter))
     except (msgspec.ValidationError, GesturedError) as error:
         raise BadExport(f"this is no usable export of gestures: {error}") from None
     return gestures

@@ -5,7 +5,7 @@ from dataclasses import replace
 import cv2
 import numpy as np
 
-from gestured.models.heads import Head, head_by_face, head_by_outline, units_per_m
+from gestured.models.heads import Head, head_by_face, head_by_joints, head_by_outline, units_per_m
 from gestured.sensors.frames import (
     CHEST_LEVEL,
     FAR_LEVEL,
@@ -47,7 +47,7 @@ class Filmer:
     def observe(self, frame: Frame) -> Frame:
         """The frame with its `shot`, if one is due. That is the last one again if nothing has moved since."""
         depth, interval_s = frame.depth, 1 / SHOT_RATE_HZ
-        if depth is None or frame.t < self._due - 0.3 * interval_s:
+        if depth is None or frame.vacant or frame.t < self._due - 0.3 * interval_s:
             return frame
         self._due = max(self._due, frame.t - 0.3 * interval_s) + interval_s
         if frame.t - self._looked_t >= _LOOK_INTERVAL_S and self._reframed(frame, depth):
@@ -69,8 +69,11 @@ class Filmer:
         whole = np.array([[depth.shape[1] / _PROBE_SHAPE[1], 0, 0], [0, depth.shape[0] / _PROBE_SHAPE[0], 0]])
         if not self._scene.moved(frame.color, depth, whole) and before is head:
             return False
-        if seen := head_by_face(frame, depth, before or head):
+        tracked = head_by_joints(frame, depth)
+        if seen := head_by_face(frame, depth, tracked or before or head, only_there=tracked is not None):
             self._face_t = frame.t
+        elif tracked:
+            seen = head if head and head.is_near(tracked) else tracked
         elif frame.t - self._face_t > _FACE_MEMORY_S or (head and head.has_left(depth)):
             seen = head_by_outline(frame, depth)
         if seen and head is None:

@@ -44,6 +44,12 @@ class Gesture:
     name: str
     settings: Settings
     examples: tuple[Example, ...]
+    counterexamples: tuple[Example, ...] = ()  # movements that were taken for it, and must not be again
+
+    @property
+    def material(self) -> tuple[Example, ...]:
+        return self.examples + self.counterexamples
 
     def summary(self) -> dict[str, Any]:
-        return {"name": self.name, "examples": len(self.examples), **msgspec.structs.asdict(self.settings)}
+        counts = {"examples": len(self.examples), "counterexamples": len(self.counterexamples)}
+        return {"name": self.name, **counts, **msgspec.structs.asdict(self.settings)}

@@ -8,7 +8,7 @@ import numpy as np
 
 from gestured.models.networks import Detector, Network
 from gestured.models.regions import Region
-from gestured.sensors.frames import Depth, Frame, Intrinsics
+from gestured.sensors.frames import HEAD, Depth, Frame, Intrinsics
 
 _FACE_M, _BELOW_CROWN_M, _TRUNK_RADIUS_M = 0.17, 0.08, 0.19
 _HEAD_RADIUS_M, _OUTLINE_WIDTH = 0.095, 160
@@ -25,6 +25,9 @@ class Head:
     pixels_per_m: float
     chest: float
     is_face: bool
+
+    def is_near(self, other: "Head") -> bool:
+        return self.offset_m(other) < _SAME_PERSON_M
 
     def has_left(self, depth: Depth) -> bool:
         """Whether the place shows something further than an arm could reach."""
@@ -48,8 +51,8 @@ def face_finder() -> Detector:
     return Detector(Network("face_detection_full_range_sparse.tflite", (0, 1), low=-1), {4: 1})
 
 
-def head_by_face(frame: Frame, depth: Depth, last: Head | None) -> Head | None:
-    """The one that was followed so far, or else the largest."""
+def head_by_face(frame: Frame, depth: Depth, last: Head | None, only_there: bool) -> Head | None:
+    """The one that is where the `last` was, or else the largest."""
     if frame.color is None:
         return None
     scale = depth.shape[1] / frame.color.shape[1]
@@ -57,11 +60,19 @@ def head_by_face(frame: Frame, depth: Depth, last: Head | None) -> Head | None:
     for _, (centre, corner, *_) in face_finder().find(frame.color, Region.whole(frame.color)):
         x, y = (centre * scale).tolist()
         heads.append(_head(frame, depth, x, y, float(np.abs(corner - centre).mean()) * scale / _FACE_M, True))
-    return max(
-        (head for head in heads if head and _stands_out(head, depth)),
-        key=lambda head: (bool(last and last.is_face and last.offset_m(head) < _SAME_PERSON_M), head.pixels_per_m),
-        default=None,
-    )
+    real = [head for head in heads if head and _stands_out(head, depth)]
+    there = [head for head in real if last and last.is_near(head)]
+    return max(there if there or only_there else real, key=lambda head: head.pixels_per_m, default=None)
+
+
+def head_by_joints(frame: Frame, depth: Depth) -> Head | None:
+    """The operator's, where a tracker sees them."""
+    if not frame.operator or frame.operator.body is None or not (joint := frame.operator.body[HEAD])[2] > 0:
+        return None
+    height, width = (depth if frame.color is None else frame.color).shape[:2]
+    camera = (frame.intrinsics or Intrinsics.typical(width, height)).scaled(depth.shape[1] / width)
+    x, y, z = joint.tolist()
+    return _head(frame, depth, camera.cx + camera.fx * x / z, camera.cy + camera.fy * y / z, camera.fx / z, False)
 
 
 def head_by_outline(frame: Frame, depth: Depth) -> Head | None:

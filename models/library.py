@@ -56,16 +56,24 @@ class Library:
         """A known gesture keeps its kind."""
         with self._editing() as edits:
             known = self._gestures.get(checked_name(name)) or Gesture(name, Settings(kind), ())
-            gesture = edits[name] = Gesture(name, known.settings.changed(changes), (*known.examples, example))
+            gesture = edits[name] = replace(
+                known, settings=known.settings.changed(changes), examples=(*known.examples, example)
+            )
+        return gesture
+
+    def add_counterexample(self, name: str, example: Example) -> Gesture:
+        with self._editing() as edits:
+            known = self.known(name)
+            gesture = edits[name] = replace(known, counterexamples=(*known.counterexamples, example))
         return gesture
 
     def remove(self, name: str) -> None:
         with self._editing() as edits:
-            edits[self._known(name).name] = None
+            edits[self.known(name).name] = None
 
     def rename(self, name: str, to: str) -> Gesture:
         with self._editing() as edits:
-            gesture = replace(self._known(name), name=checked_name(to))
+            gesture = replace(self.known(name), name=checked_name(to))
             if to != name and to in self._gestures:
                 raise NameTaken(f"there already is a gesture named '{to}'")
             edits[name] = None
@@ -74,7 +82,7 @@ class Library:
 
     def change(self, name: str, changes: dict[str, Any]) -> Gesture:
         with self._editing() as edits:
-            known = self._known(name)
+            known = self.known(name)
             gesture = edits[name] = replace(known, settings=known.settings.changed(changes))
         return gesture
 
@@ -92,10 +100,14 @@ class Library:
                     raise NameTaken(f"there already is another gesture named '{gesture.name}': merge or replace it")
                 if new:
                     self.kind_to_teach(gesture.name, gesture.settings.kind)
-                    edits[gesture.name] = replace(known, examples=(*known.examples, *new))
+                counter = {example.id: example for example in (*known.counterexamples, *gesture.counterexamples)}
+                if new or len(counter) > len(known.counterexamples):
+                    edits[gesture.name] = Gesture(
+                        known.name, known.settings, (*known.examples, *new), (*counter.values(),)
+                    )
         return list(edits)
 
-    def _known(self, name: str) -> Gesture:
+    def known(self, name: str) -> Gesture:
         if checked_name(name) not in self._gestures:
             raise UnknownGesture(f"there is no gesture named '{name}'")
         return self._gestures[name]
@@ -127,5 +139,5 @@ class Library:
 
 def size_of(gestures: Iterable[Gesture | None]) -> Indices:
     """In the order of LIMITS."""
-    sizes = [(1, len(g.examples), sum(example.nbytes for example in g.examples)) for g in gestures if g]
+    sizes = [(1, len(e), sum(example.nbytes for example in e)) for e in (g.material for g in gestures if g)]
     return np.asarray(np.sum([(0, 0, 0), *sizes], axis=0))

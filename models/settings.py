@@ -54,6 +54,7 @@ class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     either_hand: bool = False
     sensitivity: Sensitivity = 1.0
     priority: bool = False
+    anyone: bool = False
 
     def changed(self, changes: dict[str, Any]) -> "Settings":
         try:

@@ -23,7 +23,8 @@ _SCHEMA = (
     "CREATE TABLE gestures (name TEXT PRIMARY KEY, settings TEXT NOT NULL)",
     """CREATE TABLE examples (
         gesture TEXT NOT NULL REFERENCES gestures ON DELETE CASCADE,
-        position INTEGER NOT NULL, id TEXT NOT NULL, track BLOB NOT NULL, PRIMARY KEY (gesture, position))""",
+        position INTEGER NOT NULL, id TEXT NOT NULL, track BLOB NOT NULL, is_counter INTEGER NOT NULL,
+        PRIMARY KEY (gesture, is_counter, position))""",
     "CREATE TABLE revision (token TEXT NOT NULL)",
     "INSERT INTO revision VALUES ('')",
 )
@@ -94,13 +95,18 @@ class StoredLibrary(Library):
         (revision,) = db.execute("SELECT max(token) FROM revision").fetchone()
         if revision == self._revision:
             return False
-        loaded = {example.id: example for gesture in self._gestures.values() for example in gesture.examples}
+        loaded = {example.id: example for gesture in self._gestures.values() for example in gesture.material}
         examples = defaultdict(list)
         try:
-            for name, id_, track in db.execute("SELECT gesture, id, track FROM examples ORDER BY gesture, position"):
-                examples[name].append(loaded.get(id_) or Example.from_bytes(bytes(track)))
+            rows = db.execute(
+                "SELECT gesture, is_counter, id, track FROM examples ORDER BY gesture, is_counter, position"
+            )
+            for name, is_counter, id_, track in rows:
+                examples[name, is_counter].append(loaded.get(id_) or Example.from_bytes(bytes(track)))
             gestures = {
-                name: Gesture(checked_name(name), msgspec.json.decode(settings, type=Settings), tuple(examples[name]))
+                checked_name(name): Gesture(
+                    name, msgspec.json.decode(settings, type=Settings), (*examples[name, 0],), (*examples[name, 1],)
+                )
                 for name, settings in db.execute("SELECT name, settings FROM gestures ORDER BY rowid")
             }
         except (GesturedError, msgspec.DecodeError, TypeError) as error:
@@ -122,10 +128,14 @@ class StoredLibrary(Library):
             "INSERT INTO gestures VALUES (?, ?) ON CONFLICT (name) DO UPDATE SET settings = excluded.settings",
             (name, msgspec.json.encode(gesture.settings).decode()),
         )
-        stored = self._gestures[name].examples if name in self._gestures else ()
-        kept = len(stored) if gesture.examples[: len(stored)] == stored else 0
-        db.execute("DELETE FROM examples WHERE gesture = ? AND position >= ?", (name, kept))
-        db.executemany(
-            "INSERT INTO examples VALUES (?, ?, ?, ?)",
-            [(name, at, new.id, new.track.to_bytes()) for at, new in enumerate(gesture.examples[kept:], kept)],
-        )
+        known = self._gestures.get(name) or Gesture(name, gesture.settings, ())
+        pairs = (known.examples, gesture.examples), (known.counterexamples, gesture.counterexamples)
+        for is_counter, (stored, wanted) in enumerate(pairs):
+            kept = len(stored) if wanted[: len(stored)] == stored else 0
+            db.execute(
+                "DELETE FROM examples WHERE gesture = ? AND is_counter = ? AND position >= ?", (name, is_counter, kept)
+            )
+            db.executemany(
+                "INSERT INTO examples VALUES (?, ?, ?, ?, ?)",
+                [(name, at, new.id, new.track.to_bytes(), is_counter) for at, new in enumerate(wanted[kept:], kept)],
+            )

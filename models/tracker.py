@@ -66,20 +66,20 @@ class _Lookout:
 
 
 class Tracker:
-    """Follows up to three people in one sensor's pictures.
+    """Follows up to three people in one sensor's pictures. Unless `everyone` counts, bystanders get less attention."""
 
-    The first is the operator: the largest of those who came first, for as long as they stay in view.
-    """
-
-    def __init__(self) -> None:
+    def __init__(self, everyone: bool = False) -> None:
+        self._everyone = everyone
+        self._operator: int | None = None
         self._bodies, self._hands = finders()
         self._subjects: list[Subject] = []
         self._ids = itertools.count(1)
         self._sides = itertools.cycle((0, 1, -1))  # a second hand is sought everywhere, then closely on either side
         self._body_lookout, self._hand_lookout = _Lookout(), _Lookout()
 
-    def observe(self, frame: Frame) -> Frame:
+    def observe(self, frame: Frame, operator: int | None = None) -> Frame:
         """The frame with its `people`."""
+        self._operator = None if frame.people else operator  # a device's ids are not ours
         t, picture = frame.t, frame.color
         if picture is None or frame.people == ():
             return frame
@@ -93,8 +93,6 @@ class Tracker:
             self._search_hands(t, picture)
         self._drop_doubles()
         self._subjects = [s for s in self._subjects if s.in_view or t - s.seen_t < _MEMORY_S]
-        # Whoever was gone for more than a moment queues up again.
-        self._subjects.sort(key=lambda subject: not subject.in_view and t - subject.seen_t > 0.5)
         lifter = Lifter(frame, *picture.shape[:2])
         people = tuple(subject.person(t, lifter) for subject in self._in_view())
         return replace(
@@ -115,7 +113,8 @@ class Tracker:
         return [hand.found for subject in self._subjects for hand in subject.hands if hand]
 
     def _interval_s(self, subject: Subject, usual_s: float) -> float:
-        return usual_s if self._in_view()[:1] == [subject] else _BYSTANDER_INTERVAL_S
+        first = min(self._in_view(), key=lambda other: other.id != self._operator, default=None)
+        return usual_s if self._everyone or subject is first else _BYSTANDER_INTERVAL_S
 
     def _follow(self, t: float, picture: Picture) -> None:
         bodies, hands = len(self._known_bodies()), len(self._known_hands())

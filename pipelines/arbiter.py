@@ -8,7 +8,8 @@ from dataclasses import dataclass
 from typing import Literal
 
 from gestured.models.settings import Settings
-from gestured.pipelines.base import Candidate, Position, Report, Side
+from gestured.pipelines.base import Candidate, Position, Report, Side, Verdict
+from gestured.pipelines.options import OperatorOptions
 
 Phase = Literal["trigger", "begin", "hold", "end"]
 Reason = Literal["released", "person_lost", "fault", "enrolling", "shutdown"]
@@ -18,6 +19,7 @@ _RENEWAL_S = 0.1
 _UNSEEN_GRACE_S = 0.25  # with a renewal before it, still inside a client's lease of 0.4 s
 _ALREADY_HELD_S = 0.25  # a pose that settles this soon after a break was being held all along
 _SHARED = 0.5
+_ANY_TIME = OperatorOptions()
 
 
 @dataclass(frozen=True)
@@ -40,6 +42,7 @@ class Event:
     position: Position | None
     reason: Reason | None = None
     age_ms: float = 0.0
+    explain: dict[str, Verdict] | None = None
 
 
 @dataclass
@@ -58,7 +61,9 @@ class _Hold:
 
 
 class Arbiter:
-    def __init__(self) -> None:
+    def __init__(self, operator: OperatorOptions = _ANY_TIME) -> None:
+        self._operator, self._engaged_until = operator, -math.inf
+        self.mode: frozenset[str] | None = None
         self.run = secrets.token_hex(8)
         self._settings: Mapping[str, Settings] = {}
         self._sent = Counter[str]()
@@ -74,6 +79,15 @@ class Arbiter:
         before, self._settings = self._settings, settings
         for name in settings.keys() - {name for name, old in before.items() if old.enabled}:
             self._spent_until[name] = self._now
+        return self._end_forbidden()
+
+    def set_mode(self, names: frozenset[str] | None) -> list[Event]:
+        """Only these gestures, and priority ones, are commands. None is all."""
+        self._spent_until |= {name: self._now for name in self._settings if not self._allowed(name)}
+        self.mode = names
+        return self._end_forbidden()
+
+    def _end_forbidden(self) -> list[Event]:
         return [self._end(name, "released") for name in list(self._holds) if not self._allowed(name)]
 
     def set_enrolling(self, enrolling: bool) -> list[Event]:
@@ -101,8 +115,8 @@ class Arbiter:
                 opinion = opinions.setdefault(
                     (candidate.gesture, candidate.person), _Opinion(candidate, report.sensor, [])
                 )
-                if candidate.pipeline not in opinion.pipelines:
-                    opinion.pipelines.append(candidate.pipeline)
+                near = (name for name, v in (candidate.explain or {}).items() if v.score is not None and v.score < 1)
+                opinion.pipelines = list(dict.fromkeys([*opinion.pipelines, candidate.pipeline, *near]))
         events = self._keep_holds(report, opinions)
         for opinion in opinions.values():
             name = opinion.best.gesture
@@ -118,7 +132,8 @@ class Arbiter:
 
     def _allowed(self, name: str) -> bool:
         settings = self._settings.get(name)
-        return settings is not None and settings.enabled and (settings.priority or not self._enrolling)
+        is_on = not self._enrolling and (self.mode is None or name in self.mode or name == self._operator.engage)
+        return settings is not None and settings.enabled and (settings.priority or is_on)
 
     def _counts(self, candidate: Candidate, sensor: str) -> bool:
         spent_until = self._spent_until.get(candidate.gesture, -math.inf)
@@ -126,7 +141,14 @@ class Arbiter:
             fresh = candidate.start > max(spent_until, self._resumed.get(sensor, -math.inf))
         else:
             fresh = (candidate.start + candidate.end) / 2 > spent_until
-        return fresh and self._allowed(candidate.gesture)
+        if not (fresh and self._allowed(name := candidate.gesture)):
+            return False
+        if self._operator.engage in (None, name) or self._now <= self._engaged_until:
+            self._engaged_until = self._now + self._operator.engage_s
+        elif not self._settings[name].priority:
+            self._spent_until[name] = self._now  # a pose that is held already does not begin with the engaging
+            return False
+        return True
 
     def _keep_holds(self, report: Report, opinions: Mapping[tuple[str, int], _Opinion]) -> list[Event]:
         events = []
@@ -179,6 +201,7 @@ class Arbiter:
             best.side,
             best.position,
             reason,
+            explain=best.explain if phase in ("trigger", "begin") else None,
         )
 
 

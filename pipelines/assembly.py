@@ -29,7 +29,7 @@ def assemble(options: Options) -> tuple[list[Pipeline], list[Viewpoint]]:
     for name in (name for name in PIPELINES if name in options.pipelines):
         if name in DEPTH_PIPELINES:
             method = Method(name == "voting", with_forests)
-            spotters[name] = DepthPipeline(name, method, alone=not options.needs.people)
+            spotters[name] = DepthPipeline(name, method, alone=set(options.pipelines) <= DEPTH_PIPELINES)
             ranking = replace(method, phases=PHASES if options.alstf.order else 1, place=options.alstf.place)
             views.append(method if method.voting else ranking)
             continue

@@ -38,16 +38,28 @@ class Candidate:
     person: int
     side: Side | None = None
     position: Position | None = None
+    explain: dict[str, "Verdict"] | None = None
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """What one pipeline made of a performance. `score` is None if it was nowhere near."""
+
+    score: float | None
+    threshold: float
+    runner_up: str | None
+    runner_up_score: float | None
 
 
 @dataclass(frozen=True)
 class Report:
-    """What one frame showed. The first of `people` is the operator."""
+    """What one frame showed."""
 
     sensor: str
     t: float
     people: tuple[int, ...]
     candidates: Sequence[Candidate]
+    operator: int | None = None
 
 
 @dataclass(frozen=True)
@@ -78,7 +90,12 @@ class Sighting:
 class Watcher(Protocol):
     """One pipeline's state for one person, or for one stream of shots."""
 
+    pipeline: str
+
     def step(self, view: Sighting) -> list[Candidate]: ...
+
+    def scores(self, seconds: float) -> dict[str, float]:
+        """The lowest in the last `seconds`, for each gesture that it knows. Empty if it sees nothing."""
 
     def finish(self) -> list[Candidate]:
         """The motions that were waiting for more frames, now that there will be none."""

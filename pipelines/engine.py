@@ -10,6 +10,7 @@ from gestured.models.settings import EnrollmentError, Kind
 from gestured.pipelines.assembly import assemble
 from gestured.pipelines.base import Demonstration, Pipeline, Sight, Take
 from gestured.pipelines.derived import derived
+from gestured.pipelines.fusion import DECOY
 from gestured.pipelines.options import Options
 from gestured.pipelines.ranking import Ranker
 from gestured.sensors.frames import Person
@@ -31,7 +32,7 @@ class Engine:
     def __init__(self, options: Options) -> None:
         self.options = options
         self.sees_backs = False  # some gesture was taught with the back to the camera
-        self.tracked: set[str] = set()  # the gestures that landmarks show
+        self.for_anyone: set[str] = set()
         self.pipelines, self._views = assemble(options)
         self._unprepared: Sequence[Gesture] | None = None
         self.ranker = Ranker(self._views, ())
@@ -43,17 +44,21 @@ class Engine:
     def prepare(self) -> "Engine":
         """For spotting. Streams may go on in another thread meanwhile.
 
-        Each example goes to the pipeline that sees most of the gesture in it. The depth pipelines also stand by for
-        those of the whole body, in case that is hidden.
+        Each example goes to the pipeline that sees most of the gesture in it, so that a raised arm does not set off a
+        finger pose. What the whole body does also goes to the depth pipelines. Counterexamples compete as decoys.
         """
         if (gestures := self._unprepared) is not None:
             owners = {e: self._owner(e, g.settings.kind) for g in gestures for e in g.examples}
             for pipeline in self.pipelines:
                 shares = {p for p in self.pipelines if p is pipeline or (pipeline.needs_depth and p.name != "hands")}
-                own = (tuple(e for e in g.examples if owners[e] in shares) for g in gestures)
-                pipeline.learn([replace(g, examples=examples) for g, examples in zip(gestures, own, strict=True)])
-            by_landmarks = {p for p in self.pipelines if not p.needs_depth}
-            self.tracked = {g.name for g in gestures if all(owners[e] in by_landmarks for e in g.examples)}
+                own = [replace(g, examples=tuple(e for e in g.examples if owners[e] in shares)) for g in gestures]
+                decoys = [
+                    Gesture(DECOY + g.name, g.settings, g.counterexamples)
+                    for g in own
+                    if g.examples and g.counterexamples
+                ]
+                pipeline.learn(own + decoys)
+            self.for_anyone = {gesture.name for gesture in gestures if gesture.settings.anyone}
             self.sees_backs = any(_from_behind(example.track) for example in owners)
             self._unprepared = None
         return self
@@ -104,7 +109,7 @@ class Engine:
     def warnings(self, gesture: Gesture) -> list[str]:
         kind = gesture.settings.kind
         if owner := self.prepare()._owner(gesture.examples[-1], kind):
-            return owner.warnings(gesture)
+            return [warning for warning in owner.warnings(gesture) if f"'{DECOY}" not in warning]
         return [f"'{gesture.name}' is a {kind} and this take is none, so it helps only in searches"]
 
     def rank(self, track: Track, top: int | None = None) -> list[Match]:

@@ -1,6 +1,6 @@
 """Noticing that a pose is held."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -55,13 +55,18 @@ class Holder:
 
     def __init__(self) -> None:
         self.hold: Hold | None = None
+        self._scores: tuple[Sequence[str], Sequence[float]] = (), ()
+
+    def scores(self) -> Iterable[tuple[str, float]]:
+        return zip(self._scores[0], map(float, self._scores[1]), strict=True)
 
     def step(self, bank: PoseBank, tick: int, recent: Floats) -> None:
         """recent: the postures up to and including number `tick`."""
         if not bank.entries:
-            self.hold = None
+            self.hold, self._scores = None, ((), ())
             return
         scores = bank.scores(recent[-1])
+        self._scores = bank.names, scores  # type: ignore[assignment]
         best = int(scores.argmin())
         if hold := self.hold:
             score = float(scores[bank.names == hold.entry.gesture].min(initial=np.inf))

@@ -23,6 +23,7 @@ from gestured.sensors.track import Track
 _MIN_SEEN_S = 0.2
 _OTHER_COUNT_STRICTNESS = 1.15  # so that "twice" and "three times" can still be two gestures
 _GONE_S = 0.6
+_TELLING_SHARE = 0.6  # of a demonstration: a hand that is seen for less would be missed as often
 _TOO_ALIKE = 0.75  # of a threshold: closer than this, ordinary variation crosses over
 
 
@@ -33,10 +34,11 @@ class Lesson:
     sense: Sense
     postures: Floats
     span: Span
+    seen_share: float
 
     @cached_property
     def mirrored(self) -> "Lesson":
-        return Lesson(self.sense, self.sense.anatomy.mirrored(self.postures), self.span)
+        return Lesson(self.sense, self.sense.anatomy.mirrored(self.postures), self.span, self.seen_share)
 
     @cached_property
     def motions(self) -> list[Motion]:
@@ -45,7 +47,9 @@ class Lesson:
 
     @cached_property
     def is_telling(self) -> bool:
-        return self.sense.is_telling(self.postures[self.span.shown], self.span.kind)
+        return self.seen_share > _TELLING_SHARE and self.sense.is_telling(
+            self.postures[self.span.shown], self.span.kind
+        )
 
     @cached_property
     def pose(self) -> Floats:
@@ -122,7 +126,15 @@ class LandmarkPipeline:
     def _take(self, times: Times, timeline: Timeline, span: Span, asked: Kind | None) -> Take:
         timeline.check(span, asked)
         start, end = times[[span.whole.start, span.whole.stop - 1]].tolist()
-        return Take(span.kind, start, end, Lesson(self._sense, timeline.postures, span).is_telling)
+        return Take(span.kind, start, end, self._studied(times, timeline, span).is_telling)
+
+    def _studied(self, times: Times, timeline: Timeline, span: Span) -> Lesson:
+        return Lesson(
+            self._sense,
+            timeline.postures,
+            span,
+            float(timeline.seen[span.shown].sum() / max(len(times[span.shown]), 1)),
+        )
 
     def _timeline(self, track: Track) -> tuple[Times, Timeline] | None:
         if not (take := self._sense.take(track)):
@@ -130,7 +142,8 @@ class LandmarkPipeline:
         times, ticks = resampled(self._sense.anatomy, *take)
         if len(times) <= _MIN_SEEN_S * RATE_HZ:
             return None
-        return times, Timeline(self._sense, ticks)
+        next_seen = take[0][np.searchsorted(take[0], times).clip(0, len(take[0]) - 1)]
+        return times, Timeline(self._sense, ticks, seen=next_seen - times < _MIN_SEEN_S)
 
     def _lesson(self, example: Example, kind: Kind) -> Lesson | None:
         """None if this pipeline cannot see the gesture in the example."""
@@ -138,9 +151,9 @@ class LandmarkPipeline:
         def study() -> Lesson | None:
             if not (seen := self._timeline(example.track)):
                 return None
-            timeline = seen[1]
+            times, timeline = seen
             span = timeline.best(kind)
-            return Lesson(self._sense, timeline.postures, span) if timeline.shows_gesture(span) else None
+            return self._studied(times, timeline, span) if timeline.shows_gesture(span) else None
 
         return derived(example.track, (self._sense, kind), study)
 

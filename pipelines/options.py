@@ -5,7 +5,7 @@ from typing import Annotated, Literal, get_args
 
 import msgspec
 
-from gestured.models.observer import Needs
+from gestured.models.observer import Needs, Zone
 from gestured.sensors.errors import GesturedError
 
 PipelineName = Literal["skeleton", "hands", "signs", "voting", "alstf"]
@@ -54,17 +54,28 @@ class AlstfOptions(_Strict, frozen=True):
     place: bool = True
 
 
+class OperatorOptions(_Strict, frozen=True):
+    """With `engage`, other gestures count only for `engage_s` after that one, or after the last that counted."""
+
+    anyone: bool = False
+    zone: Zone | None = None
+    engage: str | None = None
+    engage_s: Annotated[float, msgspec.Meta(gt=0)] = 10.0
+
+
 class Options(_Strict, frozen=True, kw_only=True):
     pipelines: Annotated[tuple[PipelineName, ...], msgspec.Meta(min_length=1)] = PIPELINES
     skeleton: SkeletonOptions = SkeletonOptions()
     hands: HandsOptions = HandsOptions()
     signs: SignsOptions = SignsOptions()
     alstf: AlstfOptions = AlstfOptions()
+    operator: OperatorOptions = OperatorOptions()
 
     @property
     def needs(self) -> Needs:
         wanted = set(self.pipelines)
-        return Needs(people=bool(wanted - DEPTH_PIPELINES), shots=bool(wanted & DEPTH_PIPELINES))
+        people = bool(wanted - DEPTH_PIPELINES or self.operator.zone)
+        return Needs(people, bool(wanted & DEPTH_PIPELINES), self.operator.zone, self.operator.anyone)
 
     def with_pipelines(self, names: Sequence[str] | None) -> "Options":
         if names is None:

@@ -1,5 +1,6 @@
 """The `alstf` and `voting` pipelines: motions found in colour and depth, with no skeleton."""
 
+from bisect import bisect
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -15,7 +16,7 @@ from gestured.pipelines.bags import Method, likenesses, merged
 from gestured.pipelines.base import Candidate, Side, Sight, Sighting, Take
 from gestured.pipelines.derived import derived
 from gestured.pipelines.moments import Moment, moments
-from gestured.pipelines.spotting import HISTORY_TICKS, Bank, History, Rules, Spot, Spotter
+from gestured.pipelines.spotting import HISTORY_TICKS, Bank, History, Rules, Spot, Spotter, lowest_scores
 from gestured.pipelines.stirring import Stirring
 from gestured.pipelines.votes import Bag, Ballot
 from gestured.sensors.frames import MAX_SHOT_GAP_S, Floats, Times
@@ -147,7 +148,7 @@ class _Voted:
 
 class _Watcher:
     def __init__(self, pipeline: str, method: Method, bank: Callable[[], _VoteBank]) -> None:
-        self._pipeline, self._method, self._bank = pipeline, method, bank
+        self.pipeline, self._method, self._bank = pipeline, method, bank
         self._times: deque[float] = deque(maxlen=HISTORY_TICKS)
         self._stretch: list[_Voted] = []
         self._history, self._spotter, self._person = History(2), Spotter(bank()), 0
@@ -179,6 +180,10 @@ class _Watcher:
         recent = self._history.add(np.array([len(view.moment.words.places) * seconds, seconds], np.float32))
         return found + list(map(self._triggered, self._spotter.step(self._history.tick, self._costs, recent)))
 
+    def scores(self, seconds: float) -> dict[str, float]:
+        ticks = len(self._times) - bisect(self._times, self._times[-1] - seconds) if self._times else 0
+        return lowest_scores(self._spotter.scores(ticks)) if ticks else {}
+
     def finish(self) -> list[Candidate]:
         return list(map(self._triggered, self._spotter.finish()))
 
@@ -186,4 +191,4 @@ class _Watcher:
         start, end = (
             self._times[max(tick - self._history.tick - 1, -len(self._times))] for tick in (spot.first, spot.last)
         )
-        return Candidate(spot.entry.gesture, "motion", spot.score, start, end, self._pipeline, self._person)
+        return Candidate(spot.entry.gesture, "motion", spot.score, start, end, self.pipeline, self._person)

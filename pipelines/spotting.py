@@ -5,7 +5,8 @@ nothing under way can beat it.
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections import deque
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -105,15 +106,17 @@ class Spotter:
         self._paths = new_paths(bank.bounds[-1])
         self._pending: list[Spot] = []
         self._given: Spot | None = None
+        self._scores: deque[Floats] = deque(maxlen=2 * _MAX_WAIT_TICKS)
 
     def step(self, tick: int, frame_costs: Floats, recent: Floats) -> list[Spot]:
         """frame_costs: of matching this tick with each of the bank's frames. recent: the ticks up to this one."""
         bank = self.bank
         costs = advance(self._paths, frame_costs, bank.bounds, _WARP_PENALTY) / bank.thresholds
+        self._scores.append(costs)
         if costs.min() < bank.rules.proposal_limit:
             for index in np.argsort(costs)[:_MAX_PROPOSALS]:
                 if costs[index] < bank.rules.proposal_limit:
-                    self._verify(int(index), tick, recent, float(costs[index]))
+                    costs[index] = self._verify(int(index), tick, recent, float(costs[index]))
         given = []
         while self._pending and self._is_settled(self._pending[0], tick):
             self._given = spot = self._pending.pop(0)
@@ -125,6 +128,11 @@ class Spotter:
         given, self._pending = self._pending, []
         return given
 
+    def scores(self, ticks: int) -> Iterable[tuple[str, float]]:
+        """Each entry's lowest in the last `ticks`."""
+        lowest = np.min(list(self._scores)[-max(ticks, 1) :], axis=0).tolist() if self._scores else ()
+        return zip((entry.gesture for entry in self.bank.entries), lowest, strict=False)
+
     def give_way(self, tick: int, pose_tick: int) -> None:
         """A pose has been held from `pose_tick` until now. No motion that began before it may go on."""
         self._forget_before(tick - pose_tick)
@@ -134,19 +142,20 @@ class Spotter:
         """What happened before then is accounted for, and may be no part of another motion."""
         self._paths[TOTAL, self._paths[AGE] > ticks_ago] = np.inf
 
-    def _verify(self, index: int, tick: int, recent: Floats, proposed: float) -> None:
+    def _verify(self, index: int, tick: int, recent: Floats, proposed: float) -> float:
         bank = self.bank
         performance = recent[-int(self._paths[AGE, bank.bounds[index + 1] - 1]) - 1 :]
         score, movement = bank.verify(index, performance, proposed)
         if score >= 1:
-            return
+            return score
         first = tick - len(performance) + 1
         spot = Spot(bank.entries[index], score, first, tick, movement * (bank.rules.evidence - score))
         beaten = [other for other in self._pending if other.overlaps(spot)]
         if self._given and self._given.overlaps(spot):
-            return
+            return score
         if sum(other.evidence for other in beaten) < spot.evidence and not bank.is_near_miss(index, performance):
             self._pending = [other for other in self._pending if not other.overlaps(spot)] + [spot]
+        return score
 
     def _is_settled(self, spot: Spot, tick: int) -> bool:
         """A gesture that is the start of another waits for as long as the other is going well."""
@@ -162,3 +171,7 @@ class Spotter:
             & (self.bank.frames_left > _RIVAL_FRAMES_LEFT)
         )
         return not rivals.any()
+
+
+def lowest_scores(scores: Iterable[tuple[str, float]]) -> dict[str, float]:
+    return dict(sorted(scores, key=lambda pair: -pair[1]))

@@ -1,58 +1,82 @@
 """One sensor's frames, through every pipeline."""
 
-from collections import deque
+import math
+from collections.abc import Iterator
+from dataclasses import replace
 
 from gestured.pipelines.base import NOBODY, Candidate, Report, Sighting, Watcher
 from gestured.pipelines.engine import TURNED_AWAY, Engine
+from gestured.pipelines.fusion import DECOY, Scores, explanation, holds_up
 from gestured.pipelines.moments import Coder
 from gestured.pipelines.postures import MAX_GAP_S
+from gestured.pipelines.spotting import lowest_scores
 from gestured.sensors.frames import Frame
 
 _ABSENCE_S = 0.4  # someone who leaves gives no more frames for their last motion to wait for
-_TRACKED_SHARE = 0.7
-_REMEMBERED_FRAMES = 600
+_DISAGREEMENT_S = 0.7  # by how much two pipelines may differ about the end of a performance
 
 
 class Stream:
-    """Only the operator commands, and not with their back turned. A new one starts with fresh matchers."""
+    """Each person has matchers of their own. A bystander's run only if some gesture is for anyone."""
 
     def __init__(self, engine: Engine) -> None:
         self._engine = engine.prepare()
         self._watchers: dict[int, list[Watcher]] = {}
         self._seen_t: dict[int, float] = {}
-        self._depth_watchers = [pipeline.watch() for pipeline in engine.pipelines if pipeline.needs_depth]
+        self._depth_watchers = [p.watch() for p in engine.pipelines if p.needs_depth]
         self._coder = Coder(with_forests="voting" in engine.options.pipelines)
-        self._bodies: deque[tuple[float, bool]] = deque(maxlen=_REMEMBERED_FRAMES)
-        self._last = Frame(0.0)
+        self._last, self._operator = Frame(0.0), NOBODY.id
 
     def step(self, frame: Frame) -> Report:
-        person = frame.people[0] if frame.people else NOBODY
-        moment = self._coder.step(frame.t, frame.shot) if frame.shot and self._depth_watchers else None
-        view, candidates = Sighting(frame.t, person, moment), []
-        if frame.people and (person.turn < TURNED_AWAY or self._engine.sees_backs):
-            if person.id not in self._watchers:
-                self._watchers[person.id] = [p.watch() for p in self._engine.pipelines if not p.needs_depth]
-            self._seen_t[person.id] = frame.t
-            candidates += [found for watcher in self._watchers[person.id] for found in watcher.step(view)]
+        engine, operator, found = self._engine, frame.operator, list[Candidate]()
+        self._last, self._operator = frame, operator.id if operator else self._operator
+        for person in frame.people or ():
+            counts = person is operator or engine.options.operator.anyone or engine.for_anyone
+            if counts and (person.turn < TURNED_AWAY or engine.sees_backs):
+                if person.id not in self._watchers:
+                    self._watchers[person.id] = [p.watch() for p in engine.pipelines if not p.needs_depth]
+                self._seen_t[person.id] = frame.t
+                found += [c for watcher in self._watchers[person.id] for c in watcher.step(Sighting(frame.t, person))]
         for absent in [id_ for id_, seen_t in self._seen_t.items() if frame.t - seen_t > _ABSENCE_S]:
-            candidates += self._finish(absent)
+            found += [c for watcher in self._watchers[absent] for c in watcher.finish()]
             if frame.t - self._seen_t[absent] > MAX_GAP_S:
                 del self._watchers[absent], self._seen_t[absent]
-        self._bodies.append((frame.t, person.body is not None))
-        candidates += filter(self._is_needed, [found for w in self._depth_watchers for found in w.step(view)])
-        self._last = frame
-        return Report(frame.sensor, frame.t, tuple(person.id for person in frame.people or ()), candidates)
+        filmed = (
+            frame.shot and self._depth_watchers and (not operator or operator.turn < TURNED_AWAY or engine.sees_backs)
+        )
+        view = Sighting(
+            frame.t, operator or NOBODY, self._coder.step(frame.t, frame.shot) if frame.shot and filmed else None
+        )
+        found += [c for watcher in self._depth_watchers for c in watcher.step(view)]
+        people = tuple(person.id for person in frame.people or ())
+        return Report(frame.sensor, frame.t, people, list(self._weighed(found)), operator.id if operator else None)
 
     def finish(self) -> Report:
         """What was still pending when the frames ended."""
-        candidates = [found for id_ in self._watchers for found in self._finish(id_)]
-        candidates += filter(self._is_needed, [found for watcher in self._depth_watchers for found in watcher.finish()])
-        return Report(self._last.sensor, self._last.t, (), candidates)
+        groups = *self._watchers.values(), self._depth_watchers
+        found = [candidate for group in groups for watcher in group for candidate in watcher.finish()]
+        return Report(self._last.sensor, self._last.t, (), list(self._weighed(found)))
 
-    def _finish(self, person: int) -> list[Candidate]:
-        return [candidate for watcher in self._watchers[person] for candidate in watcher.finish()]
+    def scores(self) -> dict[str, float]:
+        """How near the operator is to each gesture just now: 1 is its threshold."""
+        every = (pair for own in self._scores(self._operator, 0.25).values() for pair in own.items())
+        return {name: round(s, 3) for name, s in lowest_scores(every).items() if DECOY not in name and math.isfinite(s)}
 
-    def _is_needed(self, candidate: Candidate) -> bool:
-        """Where the body was seen, a depth pipeline leaves the gestures that it shows to the landmarks."""
-        seen = [body for t, body in self._bodies if candidate.start <= t <= candidate.end]
-        return candidate.gesture not in self._engine.tracked or sum(seen) < _TRACKED_SHARE * len(seen)
+    def _weighed(self, found: list[Candidate]) -> Iterator[Candidate]:
+        engine = self._engine
+        for candidate in found:
+            is_operator = candidate.person in (self._operator, NOBODY.id) and not self._last.vacant
+            if is_operator or engine.options.operator.anyone or candidate.gesture in engine.for_anyone:
+                scores = self._scores(candidate.person, self._last.t - candidate.end + _DISAGREEMENT_S)
+                if holds_up(candidate, scores):
+                    yield replace(candidate, explain=explanation(candidate, scores))
+
+    def _scores(self, person: int, seconds: float) -> Scores:
+        watchers = (
+            list(self._watchers.get(person, ())) if self._last.t - self._seen_t.get(person, -math.inf) < seconds else []
+        )
+        watchers += self._depth_watchers if person in (self._operator, NOBODY.id) else ()
+        scores: dict[str, dict[str, float]] = {}
+        for watcher in watchers:
+            scores.setdefault(watcher.pipeline, {}).update(watcher.scores(seconds))
+        return scores

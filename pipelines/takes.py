@@ -36,11 +36,11 @@ class Span:
 
 
 class Timeline:
-    """A take's ticks."""
+    """A take's ticks, and which of them were `seen` and not filled in."""
 
-    def __init__(self, sense: Sense, postures: Floats) -> None:
+    def __init__(self, sense: Sense, postures: Floats, seen: Flags) -> None:
         self._anatomy, self._manner = sense.anatomy, sense.manner
-        self.postures = postures
+        self.postures, self.seen = postures, seen
         self._distinct = sense.distinctness(postures) >= MIN_DISTINCTNESS
 
     def best(self, kind: Kind | None) -> Span:

@@ -11,7 +11,7 @@ from gestured.pipelines.holding import Holder, PoseBank
 from gestured.pipelines.motions import MotionBank
 from gestured.pipelines.postures import MAX_GAP_S, RATE_HZ, Resampler
 from gestured.pipelines.sense import Reader, Reading
-from gestured.pipelines.spotting import Entry, History, Spot, Spotter
+from gestured.pipelines.spotting import Entry, History, Spot, Spotter, lowest_scores
 from gestured.sensors.frames import HAND, LEFT, RIGHT, WRIST, Person
 
 _LOST_S = 0.3
@@ -27,8 +27,9 @@ class PostureWatcher:
     """`banks` is asked with every frame, so that gestures can change while a pose is held."""
 
     def __init__(self, pipeline: str, reader: Reader, banks: Callable[[], Banks]) -> None:
-        self._pipeline, self._reader, self._banks = pipeline, reader, banks
+        self.pipeline, self._reader, self._banks = pipeline, reader, banks
         self._channels: dict[int, _Channel] = {}
+        self._t = 0.0
 
     def step(self, view: Sighting) -> list[Candidate]:
         banks, found, t, person = self._banks(), [], view.t, view.person
@@ -37,11 +38,15 @@ class PostureWatcher:
         ):
             if np.isfinite(reading.posture).any():
                 if reading.channel not in self._channels:
-                    self._channels[reading.channel] = _Channel(self._pipeline, banks, t, person)
+                    self._channels[reading.channel] = _Channel(self.pipeline, banks, t, person)
                 found += self._channels[reading.channel].step(t, person, reading, banks)
         for channel in self._channels.values():
             found += channel.outcome(t)
+        self._t = t
         return found
+
+    def scores(self, seconds: float) -> dict[str, float]:
+        return lowest_scores(pair for channel in self._channels.values() for pair in channel.scores(self._t, seconds))
 
     def finish(self) -> list[Candidate]:
         return [candidate for channel in self._channels.values() for candidate in channel.finish()]
@@ -88,6 +93,10 @@ class _Channel:
 
     def finish(self) -> list[Candidate]:
         return [self._triggered(spot) for spot in self._spotter.finish()]
+
+    def scores(self, t: float, seconds: float) -> list[tuple[str, float]]:
+        seen_s = seconds - (t - self._seen_t)
+        return [*self._spotter.scores(round(seen_s * RATE_HZ)), *self._holder.scores()] if seen_s > 0 else []
 
     def _restart(self, t: float, banks: Banks) -> None:
         self._origin_t, self._history = t, History(len(banks.motions.anatomy.neutral))

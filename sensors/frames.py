@@ -65,6 +65,12 @@ class Person:
     measured: bool = False
 
     @property
+    def place(self) -> Floats | None:
+        """The middle of what is seen of the body."""
+        seen = None if self.body is None else self.body[np.isfinite(self.body[:, 0])]
+        return seen.mean(axis=0) if seen is not None and len(seen) else None
+
+    @property
     def turn(self) -> float:
         """Radians from facing the camera, either way. 0 if that is not known."""
         if self.body is None:
@@ -92,6 +98,7 @@ class Frame:
     depth: (height, width), uint16 millimetres or uint8 relative, darker nearer. 0 is a hole.
     intrinsics: the colour picture's, or without one the depth's. The depth shows the same view, at any size.
     people: None until a device or the tracker has looked for them.
+    vacant: none of the people commands. Otherwise the first does.
     shot: made from the depth, for SHOT_RATE_HZ frames a second.
     """
 
@@ -102,6 +109,11 @@ class Frame:
     people: tuple[Person, ...] | None = None
     sensor: str = ""
     shot: Shot | None = None
+    vacant: bool = False
+
+    @property
+    def operator(self) -> Person | None:
+        return self.people[0] if self.people and not self.vacant else None
 
 
 class Recording(Protocol):

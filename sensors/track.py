@@ -43,7 +43,7 @@ class Track:
     @classmethod
     def of(cls, frames: Sequence[Frame]) -> "Track":
         """Of the operator."""
-        people = [frame.people[0] if frame.people else Person(0, measured=True) for frame in frames]
+        people = [frame.operator or Person(0, measured=True) for frame in frames]
         shots = {frame.t: (frame.shot.grey, frame.shot.depth) for frame in frames if frame.shot}
         return cls(
             np.array([frame.t for frame in frames], np.float64),

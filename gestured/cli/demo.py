@@ -7,16 +7,15 @@ import time
 from argparse import Namespace
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import replace
 from pathlib import Path
 
+from gestured.cli.monitor import serve
 from gestured.cli.output import describe_event, result, say
 from gestured.client import Control, Subscriber
-from gestured.models.filming import Filmer
 from gestured.sensors.errors import GesturedError
 from gestured.sensors.performer import Cue, Performer
 from gestured.sensors.rendering import rendered
-from gestured.sensors.track import Track
+from gestured.sensors.writer import write_recording
 
 _TAUGHT = ("wave", "swipe", "stop")
 _PERFORMED = (("swipe", 1.3), ("wave", 0.9), ("clap", 1.2), ("stop", 1.0), ("wave", 1.4))
@@ -26,21 +25,22 @@ def demo(args: Namespace) -> None:
     print("No camera is used: the performer is simulated.", file=sys.stderr if args.json else sys.stdout, flush=True)
     performer = _script()
     with tempfile.TemporaryDirectory(prefix="gestured-demo-") as folder:
-        track = Path(folder) / "simulated.npz"
-        frames = map(Filmer().observe, rendered(performer.track(fps=15, noise_m=0.002)))
-        track.write_bytes(Track.of([replace(frame, color=None, depth=None) for frame in frames]).to_bytes())
-        say("Starting the daemon. Its first start compiles the matcher, which takes a few seconds.")
-        with _daemon(track) as (process, control, subscriber):
+        recording = Path(folder) / "simulated.mkv"
+        write_recording(recording, rendered(performer.track(fps=15, noise_m=0.002), width=480 if args.monitor else 320))
+        say("Starting the daemon. Its first start compiles the matchers, which takes a while.")
+        with _daemon(recording, loop=args.monitor) as (control, subscriber):
             started = time.monotonic()
             for name in _TAUGHT:
                 say(f"REQ  enroll '{name}': the performer shows it once")
                 say(f"REP  stored as a {control.enroll(name)['gesture']['kind']}")
             say("Now the performer varies in size, place and speed, and fidgets in between.")
-            heard = _listen(args, process, subscriber, performer.cues[len(_TAUGHT) :], started)
+            if args.monitor:
+                return serve(args, control, subscriber.endpoint, 0, open_browser=True)
+            heard = _listen(args, subscriber, performer.cues[len(_TAUGHT) :], started)
     expected = [name for name, _ in _PERFORMED if name in _TAUGHT]
     if heard != expected:
         raise GesturedError(f"the performer made {expected}, but the subscriber heard {heard}")
-    say(f"All {len(expected)} taught gestures were heard, and nothing else. With a webcam: `gestured run`.")
+    return say(f"All {len(expected)} taught gestures were heard, and nothing else. With a webcam: `gestured run`.")
 
 
 def _script() -> Performer:
@@ -53,38 +53,29 @@ def _script() -> Performer:
 
 
 @contextmanager
-def _daemon(track: Path) -> Iterator[tuple[subprocess.Popen[bytes], Control, Subscriber]]:
-    """All in the track's folder, so that the user's own daemon, library and configuration are left alone."""
-    folder = track.parent
-    (folder / "gestured.toml").write_text(f'library = "library.db"\nsensors = [{{ source = "{track.name}" }}]')
+def _daemon(recording: Path, loop: bool) -> Iterator[tuple[Control, Subscriber]]:
+    """All in the recording's folder, so that the user's own daemon, library and configuration are left alone."""
+    folder = recording.parent
+    (folder / "gestured.toml").write_text(f'library = "library.db"\nsensors = [{{ source = "{recording.name}" }}]')
     control, events = (f"ipc://{folder}/{name}.sock" for name in ("control", "events"))
-    command = [
-        sys.executable,
-        "-m",
-        "gestured",
-        "run",
-        "--config=gestured.toml",
-        "--control",
-        control,
-        "--events",
-        events,
-    ]
-    with subprocess.Popen(command, cwd=folder) as process, Subscriber(events) as subscriber:
+    arguments = ["run", "--config=gestured.toml", f"--control={control}", f"--events={events}", *["--loop"] * loop]
+    with (
+        subprocess.Popen([sys.executable, "-m", "gestured", *arguments], cwd=folder) as process,
+        Subscriber(events) as subscriber,
+    ):
         try:
             while subscriber.state != "ok":
                 if process.poll() is not None:
                     raise GesturedError("the daemon did not start")
                 subscriber.poll(0.05)
-            yield process, Control(control), subscriber
+            yield Control(control), subscriber
         finally:
             process.terminate()
 
 
-def _listen(
-    args: Namespace, process: subprocess.Popen[bytes], subscriber: Subscriber, cues: list[Cue], started: float
-) -> list[str]:
-    heard = []
-    while (event := subscriber.poll(0.05)) or process.poll() is None:
+def _listen(args: Namespace, subscriber: Subscriber, cues: list[Cue], started: float) -> list[str]:
+    heard, end_s = [], cues[-1].end + 1
+    while (event := subscriber.poll(0.05)) or time.monotonic() - started < end_s:
         if cues and time.monotonic() - started >= cues[0].start:
             name = cues.pop(0).gesture
             say(f"     the performer makes '{name}'" + ("" if name in _TAUGHT else ", which was never taught"))

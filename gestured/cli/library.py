@@ -39,6 +39,18 @@ def cancel(args: Namespace) -> None:
     result(args, reply, "Cancelled." if reply["cancelled"] else "No enrolment was under way.")
 
 
+def reject(args: Namespace) -> None:
+    reply = daemon(args).request("reject", name=args.name)
+    result(args, reply, f"That movement is no longer '{reply['gesture']['name']}'.")
+
+
+def mode(args: Namespace) -> None:
+    reply = daemon(args).request("mode", gestures=args.names or None)
+    result(
+        args, reply, f"On: {', '.join(args.names)}, and priority gestures." if args.names else "All gestures are on."
+    )
+
+
 def export(args: Namespace) -> None:
     document = request(args, "export")["library"]
     if args.file is None or str(args.file) == "-":
@@ -93,6 +105,6 @@ def _write_whole(path: Path, text: str) -> None:
 
 
 def _table(gestures: list[dict[str, Any]]) -> str:
-    columns = ("name", "kind", "examples", "enabled", "either_hand", "sensitivity", "priority")
+    columns = ("name", "kind", "examples", "enabled", "either_hand", "sensitivity", "priority", "anyone")
     cells = [[gesture[column] for column in columns] for gesture in gestures]
     return table(columns, [[("no", "yes")[cell] if isinstance(cell, bool) else cell for cell in row] for row in cells])

@@ -60,7 +60,8 @@ def _parser() -> argparse.ArgumentParser:
             sub.add_argument(flag, **_SHARED[flag])
         return sub
 
-    command("demo", "demo.demo", "teach and recognise a simulated performer's gestures, with no camera", "--json")
+    sub = command("demo", "demo.demo", "teach and recognise a simulated performer's gestures, with no camera", "--json")
+    sub.add_argument("--monitor", action="store_true", help="then go on, and open the monitor's page")
 
     sub = command("run", "run.run", "run the daemon", "--config", "--control", "--events", "--depth", "--pipelines")
     sub.add_argument("--source", action="append", metavar="SRC", help=f"{_SOURCES}; may be repeated")
@@ -86,6 +87,12 @@ def _parser() -> argparse.ArgumentParser:
     sub = command("set", "library.change", "change a gesture's settings", *_LIBRARY)
     sub.add_argument("name", metavar="NAME")
     _add_settings(sub)
+    sub = command(
+        "reject", "library.reject", "say that the last event was no gesture, so that it is not again", *_CLIENT
+    )
+    sub.add_argument("name", nargs="?", metavar="NAME", help="the last event of this gesture")
+    sub = command("mode", "library.mode", "switch on only these gestures, until the daemon restarts", *_CLIENT)
+    sub.add_argument("names", nargs="*", metavar="NAME", help="without any, all")
     sub = command("export", "library.export", "write all gestures to a JSON file", *_LIBRARY)
     sub.add_argument("file", type=Path, nargs="?", metavar="FILE", help="standard output if left out")
     sub = command("import", "library.import_", "add the gestures of an exported file", *_LIBRARY)
@@ -97,9 +104,13 @@ def _parser() -> argparse.ArgumentParser:
         )
 
     command("watch", "observe.watch", "print events as they come", *_CLIENT)
+    sub = command("monitor", "monitor.monitor", "serve a web page for aiming the camera and teaching", *_CLIENT)
+    sub.add_argument("--port", type=int, default=0, metavar="N", help="on 127.0.0.1; otherwise any free one")
+    sub.add_argument("--open", action="store_true", help="open it in the browser")
     command("status", "observe.status", "show health, rates, drops and latency", *_CLIENT)
 
     sub = command("recognize", "offline.recognize", "print the events in recordings", *_LIBRARY, *_CLIP)
+    sub.add_argument("--explain", action="store_true", help="also print each pipeline's score and runner-up")
     sub.add_argument("files", type=Path, nargs="+", metavar="FILE")
     sub = command("search", "search.search", "list the best matches for one sign", *_LIBRARY, *_CLIP, "--timeout")
     sub.add_argument("file", type=Path, nargs="?", metavar="FILE", help="a recording; without one, make the sign live")
@@ -143,5 +154,6 @@ def _add_settings(sub: argparse.ArgumentParser) -> None:
         ("--enabled", "give events"),
         ("--either-hand", "also accept its mirror image"),
         ("--priority", "go on working during enrolment, and win over other gestures"),
+        ("--anyone", "accept it from bystanders too"),
     ):
         sub.add_argument(flag, action=argparse.BooleanOptionalAction, help=effect)

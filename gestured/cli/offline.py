@@ -4,7 +4,7 @@ from argparse import Namespace
 from dataclasses import asdict
 from pathlib import Path
 
-from gestured.cli.output import describe_event, result, say
+from gestured.cli.output import describe_event, describe_explanation, result, say
 from gestured.cli.target import library_file, request
 from gestured.clip import Clip
 from gestured.daemon.config import load_config
@@ -30,6 +30,8 @@ def recognize(args: Namespace) -> None:
             if args.json or event.phase != "hold":
                 fields = asdict(event) | {"file": str(clip.path)}
                 result(args, fields, f"{clip.path}  {event.start:7.2f} to {event.end:7.2f} s  {describe_event(fields)}")
+                for line in describe_explanation(asdict(event)["explain"]) if args.explain and not args.json else ():
+                    print(f"    {line}")
         if not found:
             say(f"{clip.path}: no gestures")
 

@@ -26,3 +26,11 @@ def describe_event(event: Mapping[str, Any]) -> str:
         f", {event['side']}" if event["side"] else ""
     )
     return f"{event['gesture']:<16} {event['phase']:<8} {detail}"
+
+
+def describe_explanation(explain: Mapping[str, Mapping[str, Any]] | None) -> list[str]:
+    return [
+        f"{pipeline:<9} score {'-' if v['score'] is None else format(v['score'], '.2f')} of {v['threshold']:.2f}"
+        + (f", then '{v['runner_up']}' with {v['runner_up_score']:.2f}" if v["runner_up"] else "")
+        for pipeline, v in (explain or {}).items()
+    ]

@@ -51,7 +51,7 @@ def record(args: Namespace) -> None:
     if kind == ".mkv":
         write_recording(path, frames())
     else:
-        observer = Observer(Needs(people=not source.is_track, shots=False))
+        observer = Observer(Needs(shots=False), has_pictures=not source.is_track)
         if seen := [replace(observer.observe(frame), shot=None) for frame in frames()]:
             path.write_bytes(Track.of(seen).from_zero().to_bytes())
     if failures or not times:

@@ -47,7 +47,9 @@ def request(args: Namespace, op: str, /, **fields: Any) -> dict[str, Any]:
 
 
 def settings(args: Namespace) -> dict[str, Any]:
-    given = {name: getattr(args, name) for name in ("kind", "enabled", "either_hand", "sensitivity", "priority")}
+    given = {
+        name: getattr(args, name) for name in ("kind", "enabled", "either_hand", "sensitivity", "priority", "anyone")
+    }
     return {name: value for name, value in given.items() if value is not None}
 
 

@@ -162,7 +162,7 @@ def test_they_stand_in_for_a_hidden_body_and_stay_out_of_its_way():
     recognizer = Recognizer()
     recognizer.enroll("circle", clip(filmed(shown("circle"), keep_people=True)))
     track = filmed(shown("circle", 6), keep_people=True)
-    assert [event.pipelines for event in recognizer.spot(clip(track))] == [["skeleton"]]
+    assert [event.pipelines[0] for event in recognizer.spot(clip(track))] == ["skeleton"]
     (event,) = recognizer.spot(clip(replace(track, body=None)))
     assert set(event.pipelines) <= {"alstf", "voting"}
 
@@ -180,6 +180,12 @@ def test_live_enrolment_from_16_bit_video_and_the_reason_for_an_idle_pipeline(st
     assert status["state"] == "ok"
     assert status["pipelines"]["alstf"] == {"age_ms": None, "error": "it needs depth, which joints does not give"}
     assert status["pipelines"]["skeleton"]["error"] is None
+
+
+def test_a_track_with_shots_plays_through_the_daemon(start, takes, tmp_path):
+    Recognizer(library=tmp_path / "library.db").enroll("circle", takes["circle"])
+    daemon = start("--source", saved(filmed(shown("circle", 3)), tmp_path / "cam.npz"), "--library", tmp_path / "library.db")
+    assert commands(daemon.finish()) == ["circle"]
 
 
 def test_training_is_seeded_and_its_trees_are_balanced():

@@ -1,0 +1,1 @@
+"""The web page for aiming the camera and teaching gestures, and the client process that serves it."""
