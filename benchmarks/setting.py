@@ -11,3 +11,13 @@ def one_core():
     core = min(os.sched_getaffinity(0))
     for thread in Path("/proc/self/task").iterdir():
         os.sched_setaffinity(int(thread.name), [core])
+
+
+def usage(daemon):
+    """Its processes' CPU seconds so far, their megabytes with shared pages counted once, and their descriptors."""
+    seconds = megabytes = descriptors = 0
+    for process in (Path(f"/proc/{id_}") for id_ in (daemon.process.pid, *daemon.children().values())):
+        seconds += sum(map(int, (process / "stat").read_text().split()[13:15])) / os.sysconf("SC_CLK_TCK")
+        megabytes += int((process / "smaps_rollup").read_text().partition("Pss:")[2].split()[0]) / 1000
+        descriptors += len(list((process / "fd").iterdir()))
+    return seconds, megabytes, descriptors

@@ -15,7 +15,7 @@ _NEW_HAND_PALMS = 2.5  # a hand this far from where one was last is rather the o
 _FORGET_S = 1.0
 _IDLE_PALMS = 3.5  # this far below the acting hand, the other is only hanging there
 _LOWERED_PALMS = 4.0
-_TWO_HANDED_SHARE = 0.25
+_TWO_HANDED_SHARE = 0.33
 _RIGHT_HANDED_ODDS = 0.8  # as a logarithm: of two hands that work about as hard, the right one leads
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from gestured.models.gestures import Example, Gesture
 from gestured.pipelines.derived import derived
 from gestured.pipelines.dtw import best_likenesses
-from gestured.pipelines.index import ROUNDING, Search, nearest_means
+from gestured.pipelines.index import ROUNDING, Basis, Search, nearest_means
 from gestured.pipelines.moments import Moment, moments
 from gestured.pipelines.votes import Bag, Ballot
 from gestured.sensors.frames import Floats, Indices, Times
@@ -35,6 +35,10 @@ class Method:
     phases: int = PHASES
     place: bool = True
     weight: float = 1.0
+
+    @property
+    def basis(self) -> Basis:
+        return "votes" if self.voting else "words"
 
     def parts(self, moment: Moment) -> list[Bag]:
         """One for each type of feature, as they are."""

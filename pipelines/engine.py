@@ -17,7 +17,7 @@ from gestured.sensors.frames import Person
 from gestured.sensors.track import Track
 
 TURNED_AWAY = 2.0  # radians: well past side-on, which a throw or a kick may reach
-_MARGIN_S = 0.5  # kept around a demonstration, so that a later method can trim it otherwise
+_MARGIN_S = 0.8  # kept around a demonstration, so that a later method can trim it otherwise
 
 
 @dataclass(frozen=True)

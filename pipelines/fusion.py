@@ -1,30 +1,31 @@
 """Weighing one pipeline's candidate against what the others made of the same performance."""
 
 import math
+import statistics
 from collections.abc import Mapping
 
 from gestured.pipelines.base import Candidate, Verdict
 from gestured.pipelines.options import DEPTH_PIPELINES
 
 DECOY = "/"  # before a gesture's name, for its counterexamples. No real name holds it.
-P = dict(near=1.5, near_depth=1.15, doubt=0.75, margin=0.1)
+_SURE = 0.8
+_WORST = (
+    1.2  # a pipeline that saw nothing like it may have been fooled by clothes or light, so that counts only so much
+)
+_LIMIT = 0.99
 Scores = Mapping[str, Mapping[str, float]]  # by pipeline and gesture
 
 
 def holds_up(candidate: Candidate, scores: Scores) -> bool:
-    """Only a pipeline that was taught the gesture, and that saw the performance, has a say.
+    """Whether it passes on average, over the pipelines that were taught the gesture and saw the performance.
 
-    Joints are quick and reject well, so they decide unless they are in doubt and the depth is sure of another gesture.
-    The depth adds what they narrowly missed. Without joints, the two depth pipelines must nearly agree.
+    Landmarks are the same for everyone, so a sure match of theirs needs no support.
     """
     name = candidate.gesture
-    others = {pipeline: own for pipeline, own in scores.items() if name in own and pipeline != candidate.pipeline}
-    depth = [own for pipeline, own in others.items() if pipeline in DEPTH_PIPELINES]
-    joints = [own for pipeline, own in others.items() if pipeline not in DEPTH_PIPELINES]
-    if candidate.pipeline not in DEPTH_PIPELINES:
-        objections = [min(own.values()) < min(own[name] - P["margin"], 1) for own in depth]
-        return candidate.score < P["doubt"] or not (objections and all(objections))
-    return all(own[name] < P["near"] for own in joints) and all(own[name] < P["near_depth"] for own in depth)
+    others = [own[name] for pipeline, own in scores.items() if name in own and pipeline != candidate.pipeline]
+    if not others or (candidate.pipeline not in DEPTH_PIPELINES and candidate.score < _SURE):
+        return True
+    return statistics.fmean([candidate.score, *(min(score, _WORST) for score in others)]) < _LIMIT
 
 
 def explanation(candidate: Candidate, scores: Scores) -> dict[str, Verdict]:

@@ -28,12 +28,12 @@ def hand_views(options: HandsOptions) -> list[View]:
     """The other hand has the mirrored shape, but its "left" is still left: so the stroke is not mirrored."""
     either, learning = options.either_hand, Learning(contrast=0)
     states = States(options.order, options.path and not options.detail, options.both_hands)
-    views = [View(HandFrames(), 6, 0.02, neighbours=1, either_hand=either, tune=states, weight=0.3)]
+    views = [View(HandFrames(), "hand shapes", 6, 0.02, neighbours=1, either_hand=either, tune=states, weight=0.3)]
     if options.detail:
         views += [
-            View(HandPath(), 6, 0.02, learning, either_hand=either, weight=1.1),
-            View(_key_shapes, either_hand=either, neighbours=1, weight=2.0),
-            *([View(_stroke, 8, 0.02, learning)] if options.path else []),
+            View(HandPath(), "hand shapes", 6, 0.02, learning, either_hand=either, weight=1.1),
+            View(_key_shapes, "hand shapes", either_hand=either, neighbours=1, weight=2.0),
+            *([View(_stroke, "hand shapes", 8, 0.02, learning)] if options.path else []),
         ]
     return views
 

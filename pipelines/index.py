@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import pairwise
+from typing import Literal
 
 import numpy as np
 
@@ -15,6 +16,7 @@ from gestured.sensors.frames import Floats, Indices
 from gestured.sensors.kernel import kernel
 from gestured.sensors.track import Track
 
+Basis = Literal["body", "signing arms", "hand shapes", "signing hands", "votes", "words"]
 _MAX_RIDGE_EXAMPLES = 800  # comparing each with each takes a second here, and helps less the more gestures there are
 _RIDGE = 0.1
 ROUNDING = 1e-4  # float32 sums in another order must not lift a bound above its distance
@@ -36,6 +38,7 @@ class View:
     """
 
     describe: Callable[[Track, bool], Floats | None]
+    basis: Basis
     window: int = 0
     penalty: float = 0.0
     learning: Learning | None = None

@@ -6,8 +6,9 @@ from typing import Protocol
 import numpy as np
 
 from gestured.models.gestures import Gesture
-from gestured.pipelines.index import Search
-from gestured.sensors.frames import Floats, Times
+from gestured.pipelines.index import Basis, Search
+from gestured.pipelines.trajectories import SIDES
+from gestured.sensors.frames import ELBOW, WRIST, Floats, Times
 from gestured.sensors.track import Track
 
 
@@ -20,7 +21,11 @@ class Viewpoint(Hashable, Protocol):
     """One way to compare clips."""
 
     @property
-    def weight(self) -> float: ...
+    def weight(self) -> float:
+        """Next to its pipeline's other views."""
+
+    @property
+    def basis(self) -> Basis: ...
 
     def of(self, track: Track) -> object | None:
         """None if the track shows it nothing."""
@@ -47,18 +52,43 @@ class Ranker:
         }
         if not searches:
             return []
-        best = nearest(list(searches.values()), [view.weight for view in searches], top)
+        says = _says(track, len(self._gestures))
+        best = nearest(list(searches.values()), [view.weight * says[view.basis] for view in searches], top)
         return [(self._gestures[at].name, distance) for at, distance in best]
+
+
+def _says(track: Track, gestures: int) -> dict[Basis, float]:
+    """How much each kind of view counts for this clip. Chosen on recordings of real people.
+
+    Hands count as far as they were seen while raised. By themselves, their fixed features are best for a small
+    vocabulary, and the metric that `signs` learns is best for a large one.
+    """
+    if track.body is None or track.hands is None:
+        shapes, signs = 2.5 / (1 + (gestures / 80) ** 2), 0.5
+    else:
+        raised = (track.body[:, SIDES + WRIST, 1] < track.body[:, SIDES + ELBOW, 1] + 0.1).sum(axis=1)
+        seen = np.minimum(np.isfinite(track.hands[:, :, 0, 0]).sum(axis=1), raised).sum() / max(raised.sum(), 1)
+        shapes, signs = 1.3 * seen**2 + 1e-3, 3 * seen**2 + 1e-3
+    return {
+        "body": 2.25,
+        "signing arms": 2.0,
+        "hand shapes": shapes,
+        "signing hands": signs,
+        "votes": 2.0,
+        "words": 0.5,
+    }
 
 
 def nearest(searches: Sequence[Search], weights: Sequence[float], top: int | None) -> list[tuple[int, float]]:
     """Pruned, and exact: a gesture is skipped only if its bound exceeds `top` distances that are already known."""
-    column = np.array(weights)[:, None]
+    column = np.array(weights)[:, None] / sum(weights)
+    known = np.isfinite([search.bounds for search in searches])
+    # Views differ in scale, so one that lacks a gesture gives it its own average.
+    averages = [[search.bounds[has].mean() if has.any() else 0] for search, has in zip(searches, known, strict=True)]
 
     def fused(distances: Sequence[Floats]) -> Times:
-        total = (np.isfinite(distances) * column).sum(axis=0)
-        sums = np.nansum(distances * column, axis=0)
-        return np.asarray(np.divide(sums, total, np.full(len(total), np.inf), where=total > 0))
+        has = np.isfinite(distances)
+        return np.where(has.any(axis=0), (np.where(has, distances, averages) * column).sum(axis=0), np.inf)
 
     bounds = fused([search.bounds for search in searches])
     order = np.argsort(bounds, kind="stable")

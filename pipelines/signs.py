@@ -19,18 +19,25 @@ _ARMS = ("elbow", 1.0), ("wrist", 1.0), ("between", 0.5), ("forearm", 1.0), ("ha
 
 def sign_views(options: SignsOptions) -> list[View]:
     if options.features == "trajectory":
-        return [View(_trajectory, _FRAMES, neighbours=1)]
+        return [View(_trajectory, "signing arms", _FRAMES, neighbours=1)]
     hands = HandPath(_FRAMES)
     return [
         View(
             BodyPath(_FRAMES, _ARMS, place=0.8, heading=0.2, focus=0.5),
+            "signing arms",
             10,
             0.03,
             Learning(0.5, 0.75, 96),
             either_hand=True,
         ),
-        View(hands, 5, 0.04, Learning(0.4, 1.0), is_left_handed=is_left_handed, weight=0.5),
-        View(Summary(hands), learning=Learning(0.15, 1.0, 128), is_left_handed=is_left_handed, weight=1.2),
+        View(hands, "signing hands", 5, 0.04, Learning(0.4, 1.0), is_left_handed=is_left_handed, weight=0.5),
+        View(
+            Summary(hands),
+            "signing hands",
+            learning=Learning(0.15, 1.0, 128),
+            is_left_handed=is_left_handed,
+            weight=1.2,
+        ),
     ]
 
 

@@ -92,10 +92,12 @@ def skeleton_views(options: SkeletonOptions) -> list[View]:
     arms_only, city_block = options.joints == "arms", options.metric == "cityblock"
     if options.coordinates == "raw":
         joints = _ARM_JOINTS if arms_only else tuple(range(len(JOINTS)))
-        return [View(_RawJoints(joints), options.window, city_block=city_block, neighbours=options.neighbors or 1)]
+        return [
+            View(_RawJoints(joints), "body", options.window, city_block=city_block, neighbours=options.neighbors or 1)
+        ]
     weights = ("elbow", 1.0), ("wrist", 1.0), ("between", 0.5), ("knee", 0.7), ("ankle", 0.7), ("trunk", 2.0)
     path = BodyPath(24, weights[:3] if arms_only else weights, place=0.45, heading=0.32, focus=1.0)
-    return [View(path, options.window, 0.1, Learning(), city_block, options.neighbors)]
+    return [View(path, "body", options.window, 0.1, Learning(), city_block, options.neighbors)]
 
 
 @dataclass(frozen=True)

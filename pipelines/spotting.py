@@ -37,6 +37,7 @@ class Rules:
     proposal_limit: float
     evidence: float
     rival_scores: tuple[float, float]
+    max_wait_ticks: int = _MAX_WAIT_TICKS
 
 
 class Entry(Protocol):
@@ -160,7 +161,7 @@ class Spotter:
     def _is_settled(self, spot: Spot, tick: int) -> bool:
         """A gesture that is the start of another waits for as long as the other is going well."""
         waited = tick - spot.last
-        if waited < _CONFIRM_TICKS or waited >= _MAX_WAIT_TICKS:
+        if waited < _CONFIRM_TICKS or waited >= self.bank.rules.max_wait_ticks:
             return waited >= _CONFIRM_TICKS
         paths, thresholds = self._paths, self.bank.frame_thresholds
         good_score, wrong_score = self.bank.rules.rival_scores

@@ -27,11 +27,12 @@ _BONES = [(PELVIS, SPINE, 0.16, 0), (SPINE, NECK, 0.1, 0), (NECK, HEAD, 0.05, 1)
 _BALLS = 7  # a bone
 
 
-def rendered(track: Track, width: int = 320, seed: int = 0) -> Iterator[Frame]:
+def rendered(track: Track, width: int = 320, seed: int = 0, clutter: float = 1.0) -> Iterator[Frame]:
     """Its frames with colour, and with depth that has noise and holes. The seed picks the room and the clothes."""
     random, size = np.random.default_rng(seed), (width, width * 3 // 4)
     camera = Intrinsics.typical(*size)
     room = cv2.resize(random.integers(40, 220, (9, 12, 3), np.uint8), size, interpolation=cv2.INTER_CUBIC)
+    room = clutter * room + (1 - clutter) * np.linspace((150, 160, 175), (70, 76, 88), size[1])[:, None]
     starts, ends, radii, parts = (np.repeat(column, _BALLS) for column in zip(*_BONES, strict=True))
     shares = np.tile(np.linspace(0, 1, _BALLS), len(_BONES))[:, None]
     colours = (random.uniform(30, 220, (3, 3))[parts] * random.uniform(0.8, 1.15, (len(parts), 1))).tolist()

@@ -26,7 +26,10 @@ def demo(args: Namespace) -> None:
     performer = _script()
     with tempfile.TemporaryDirectory(prefix="gestured-demo-") as folder:
         recording = Path(folder) / "simulated.mkv"
-        write_recording(recording, rendered(performer.track(fps=15, noise_m=0.002), width=480 if args.monitor else 320))
+        write_recording(
+            recording,
+            rendered(performer.track(fps=15, noise_m=0.002), width=480 if args.monitor else 320, seed=11, clutter=0.05),
+        )
         say("Starting the daemon. Its first start compiles the matchers, which takes a while.")
         with _daemon(recording, loop=args.monitor) as (control, subscriber):
             started = time.monotonic()

@@ -184,7 +184,9 @@ def test_live_enrolment_from_16_bit_video_and_the_reason_for_an_idle_pipeline(st
 
 def test_a_track_with_shots_plays_through_the_daemon(start, takes, tmp_path):
     Recognizer(library=tmp_path / "library.db").enroll("circle", takes["circle"])
-    daemon = start("--source", saved(filmed(shown("circle", 3)), tmp_path / "cam.npz"), "--library", tmp_path / "library.db")
+    daemon = start(
+        "--source", saved(filmed(shown("circle", 3)), tmp_path / "cam.npz"), "--library", tmp_path / "library.db"
+    )
     assert commands(daemon.finish()) == ["circle"]
 
 

@@ -152,7 +152,7 @@ def test_enrolment_tells_the_kind_trims_and_can_be_overruled(recognizer):
     assert kinds == dict.fromkeys(MOTIONS, "motion") | dict.fromkeys(POSES, "pose")
     fresh = Recognizer()
     padded = Performer().rest(6).fidget(2).rest(2).perform("swipe").rest(12)
-    assert fresh.enroll("swipe", clip(padded)).gesture.examples[0].track.t[-1] < 3
+    assert fresh.enroll("swipe", clip(padded)).gesture.examples[0].track.t[-1] < 3.6
     assert fresh.enroll("held", clip(shown("cross").track().between(2, 3.5))).gesture.settings.kind == "pose"
     fresh.enroll("lift", clip(shown("stop")), kind="motion")
     assert [(event.gesture, event.phase) for event in fresh.spot(clip(shown("stop", 3)))] == [("lift", "trigger")]

@@ -1,0 +1,8 @@
+"""Every benchmark, one after the other: `python -m benchmarks`. It takes about two hours."""
+
+import subprocess
+import sys
+
+for name in ("daemon", "transport", "tracker", "rgbd", "registration", "search", "spotting", "suites", "faults"):
+    print(f"\n## {name}", flush=True)
+    subprocess.run([sys.executable, "-m", f"benchmarks.{name}"], check=True)
