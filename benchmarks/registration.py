@@ -11,6 +11,5 @@ if __name__ == "__main__":
     with library().PyK4APlayback(DATA / "devices/azure-kinect.mkv") as playback:
         depth = playback.get_next_capture().depth
         register = Registration(playback.calibration, depth.shape, (720, 1280))
-        print(
-            f"{depth.shape} to {register(depth).shape}: {10 * timeit.timeit(lambda: register(depth), number=100):.2f} ms"
-        )
+        milliseconds = 10 * timeit.timeit(lambda: register(depth), number=100)
+        print(f"{depth.shape} to {register(depth).shape}: {milliseconds:.2f} ms")
