@@ -22,7 +22,7 @@ from gestured.sensors.frames import Frame
 from gestured.sensors.source import open_recording
 from tests.harness import Daemon, gestured, write_video
 
-SECONDS = 30
+SECONDS = 20
 
 
 def written(path, frames, depth=True):

@@ -33,6 +33,8 @@ def main() -> None:
                 worker.serve()
         except GesturedError as error:
             channel.send(Answer(number, error=error))
+        while True:  # until the supervisor ends us: going first would look like a crash
+            channel.recv()
 
 
 def _play(setup: SensorSetup, channel: Connection) -> None:

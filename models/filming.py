@@ -73,7 +73,8 @@ class Filmer:
         if seen := head_by_face(frame, depth, tracked or before or head, only_there=tracked is not None):
             self._face_t = frame.t
         elif tracked:
-            seen = head if head and head.is_near(tracked) else tracked
+            remembered = head and head.is_near(tracked) and frame.t - self._face_t < _FACE_MEMORY_S
+            seen = head if remembered else tracked
         elif frame.t - self._face_t > _FACE_MEMORY_S or (head and head.has_left(depth)):
             seen = head_by_outline(frame, depth)
         if seen and head is None:

@@ -24,7 +24,7 @@ from gestured.sensors.track import Track
 
 # Chosen on recordings of real people: docs/pipelines.md has the method.
 _THRESHOLDS = {"words": 0.9, "votes": 0.98}  # for 2.5 s; chance imitates a longer gesture less easily
-_RULES = Rules(proposal_limit=1.0, evidence=1.3, rival_scores=(0.8, 1.2), max_wait_ticks=15)
+_RULES = Rules(proposal_limit=1.0, evidence=1.3, rival_scores=(0.8, 1.2), max_wait_ticks=30)
 _TRIM = 0.06, 0.92
 _TEMPLATE_RADIUS_S, _STREAM_WINDOW_S = 0.16, 0.25  # one shot's keypoints are too few to go by
 _LEAST_LIKENESS, _LEAST_COST = 0.1, 0.5  # no moment counts too much either way, least of all one of keeping still

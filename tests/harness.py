@@ -7,6 +7,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from dataclasses import replace
 from fractions import Fraction
 from pathlib import Path
 
@@ -66,8 +67,8 @@ def shown(gesture, seed=0, **how):
 def filmed(performance, keep_people=False, change=lambda frame: frame, **camera):
     """As an RGB-D camera sees it, without the joints unless they are kept."""
     filmer, track = Filmer(), performance.track(15, 0.001) if isinstance(performance, Performer) else performance
-    frames = (filmer.observe(change(frame)) for frame in rendered(track, **camera))
-    return Track.of([Frame(f.t, people=f.people if keep_people else (), shot=f.shot) for f in frames])
+    frames = (filmer.observe(change(frame if keep_people else replace(frame, people=()))) for frame in rendered(track, **camera))
+    return Track.of([Frame(f.t, people=f.people, shot=f.shot) for f in frames])
 
 
 def taught(*gestures, library=None, pipelines=None, **settings):

@@ -31,7 +31,7 @@ def test_a_take_ends_soon_after_the_gesture(gesture, speed, fps):
     (cue,) = performer.cues
     assert demonstration.kind == ("pose" if gesture in POSES else "motion")
     assert cue.start + 1 < t < cue.end + 1
-    assert 0.6 * (cue.end - cue.start) < demonstration.example.track.t[-1] < cue.end - cue.start + 1.5
+    assert 0.6 * (cue.end - cue.start) < demonstration.example.track.t[-1] < cue.end - cue.start + 2.1
 
 
 def test_a_motion_that_was_under_way_is_not_taken():

@@ -118,6 +118,6 @@ def test_a_dictionary_is_enrolled_from_a_folder_or_a_suite_and_searched(tmp_path
         "matches"
     ]
     assert (len(matches), matches[0]["gesture"]) == (2, "wave")
-    assert "no body or hands" in refusal(
+    assert "nothing that can be compared" in refusal(
         "search", saved(replace(query, body=query.body * np.nan), tmp_path / "q.npz"), *library
     )
