@@ -19,6 +19,7 @@ from gestured.sensors.errors import GesturedError
 log = logging.getLogger(__name__)
 
 _LOOK_S = 0.1
+_READING_BYTES = 1 << 20  # more than the socket takes by itself
 _LENGTH = struct.Struct("!i")  # the framing of multiprocessing.connection, which the child uses
 # The daemon's processes already share the cores. Thread pools on top only spin and contend.
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"), "1")
@@ -35,18 +36,22 @@ class Child:
         self._numbers = itertools.count()
         self._asked: dict[int, asyncio.Future[Answer]] = {}
         self.gone = asyncio.Event()
-        self._heard, self._signs_of_life = 0, 0
+        self._heard = self._signs_of_life = self._written = 0
 
     async def watch(self, starting_s: float, patience_s: float) -> NoReturn:
         """Raises `ChildDied` when it dies, or falls silent. Until its first sign of life it has `starting_s`.
 
         Counts its own looks and not the clock, so that a pause of ours is not blamed on the child.
         """
-        heard, silent_looks = self._heard, 0
+        last: tuple[int, int] | None = None
+        silent_looks = 0
         while not self.gone.is_set():
             with suppress(asyncio.TimeoutError):
                 await asyncio.wait_for(self.gone.wait(), _LOOK_S)
-            heard, silent_looks = self._heard, silent_looks + 1 if heard == self._heard else 0
+            # Taking in a large library keeps it from speaking, and is a sign of life too.
+            progress = self._heard, self._written - self._writer.transport.get_write_buffer_size()
+            is_silent = last is not None and progress[0] == last[0] and progress[1] - last[1] < _READING_BYTES
+            last, silent_looks = progress, silent_looks + 1 if is_silent else 0
             if silent_looks * _LOOK_S > (patience_s if self._signs_of_life else starting_s):
                 raise ChildDied(f"the {self._role} process hung")
         raise ChildDied(f"the {self._role} process died")
@@ -68,6 +73,7 @@ class Child:
         if not self.gone.is_set():
             payload = pickle.dumps((number, request), protocol=5)
             self._writer.writelines([_LENGTH.pack(len(payload)), payload])
+            self._written += _LENGTH.size + len(payload)
         return number
 
     async def listen(self, reader: asyncio.StreamReader, on_frame: Callable[[Processed], None] | None) -> None:

@@ -67,7 +67,10 @@ def shown(gesture, seed=0, **how):
 def filmed(performance, keep_people=False, change=lambda frame: frame, **camera):
     """As an RGB-D camera sees it, without the joints unless they are kept."""
     filmer, track = Filmer(), performance.track(15, 0.001) if isinstance(performance, Performer) else performance
-    frames = (filmer.observe(change(frame if keep_people else replace(frame, people=()))) for frame in rendered(track, **camera))
+    frames = (
+        filmer.observe(change(frame if keep_people else replace(frame, people=())))
+        for frame in rendered(track, **camera)
+    )
     return Track.of([Frame(f.t, people=f.people, shot=f.shot) for f in frames])
 
 

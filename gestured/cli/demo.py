@@ -28,7 +28,9 @@ def demo(args: Namespace) -> None:
         recording = Path(folder) / "simulated.mkv"
         write_recording(
             recording,
-            rendered(performer.track(fps=15, noise_m=0.002), width=480 if args.monitor else 320, seed=28631, clutter=0.0),
+            rendered(
+                performer.track(fps=15, noise_m=0.002), width=480 if args.monitor else 320, seed=28631, clutter=0.0
+            ),
         )
         say("Starting the daemon. Its first start compiles the matchers, which takes a while.")
         with _daemon(recording, loop=args.monitor) as (control, subscriber):
