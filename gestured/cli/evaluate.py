@@ -35,11 +35,13 @@ def evaluate(args: Namespace) -> None:
     options = load_config(args.config).with_pipelines(args.pipelines)
     tally = run_suite(args.suite, options)
     figures = {"suite": str(args.suite), "pipelines": options.pipelines, **tally.figures()}
-    result(args, figures, _report(figures))
-    if picture:
-        from gestured.cli.confusions import draw_confusions
+    try:
+        result(args, figures, _report(figures))
+    finally:  # also if the output went to `head`
+        if picture:
+            from gestured.cli.confusions import draw_confusions
 
-        draw_confusions(tally.confusions, args.suite.name, picture)
+            draw_confusions(tally.confusions, args.suite.name, picture)
 
 
 def _report(figures: dict[str, Any]) -> str:
