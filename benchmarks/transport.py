@@ -47,7 +47,7 @@ def sensor(ring):
 
 def worker(ring, channel):
     Stream.step = lambda _, f: Report("cam", f.t, (1,), [Candidate("g", "motion", 0.5, f.t - 0.01, f.t, "none", 1)])
-    Worker(WorkerSetup(Options(), ring, 0, False), Connection(channel.detach())).serve()
+    Worker(WorkerSetup(Options(), ring, False), Connection(channel.detach())).serve()
 
 
 def supervisor(channel, endpoints):
@@ -75,7 +75,7 @@ def running(*jobs):
 
 
 def through_gestured():
-    ring, (ours, theirs), endpoints = Ring.create(readers=1), socket.socketpair(), fork.SimpleQueue()
+    ring, (ours, theirs), endpoints = Ring.create(), socket.socketpair(), fork.SimpleQueue()
     jobs = (worker, ring, theirs), (supervisor, ours, endpoints), (sensor, ring)
     with running(*jobs), zmq.Context() as context, context.socket(zmq.SUB) as subscriber:
         subscriber.subscribe("gesture/")

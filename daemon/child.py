@@ -14,11 +14,12 @@ from contextlib import asynccontextmanager, suppress
 from typing import Any, NoReturn
 
 from gestured.daemon.messages import Answer, Processed, Request
+from gestured.daemon.tasks import first_of
 from gestured.sensors.errors import GesturedError
 
 log = logging.getLogger(__name__)
 
-_LOOK_S = 0.1
+_LOOK_S = 0.2
 _READING_BYTES = 1 << 20  # more than the socket takes by itself
 _LENGTH = struct.Struct("!i")  # the framing of multiprocessing.connection, which the child uses
 # The daemon's processes already share the cores. Thread pools on top only spin and contend.
@@ -39,22 +40,22 @@ class Child:
         self._heard = self._signs_of_life = self._written = 0
 
     async def watch(self, starting_s: float, patience_s: float) -> NoReturn:
-        """Raises `ChildDied` when it dies, or falls silent. Until its first sign of life it has `starting_s`.
+        """Raises `ChildDied` when it dies, or falls silent. Until its first sign of life it has `starting_s`."""
+        await first_of(self.gone.wait(), self._until_silent(starting_s, patience_s))
+        raise ChildDied(f"the {self._role} process {'died' if self.gone.is_set() else 'hung'}")
 
-        Counts its own looks and not the clock, so that a pause of ours is not blamed on the child.
-        """
+    async def _until_silent(self, starting_s: float, patience_s: float) -> object:
+        """Counts its own looks and not the clock, so that a pause of ours is not blamed on the child."""
         last: tuple[int, int] | None = None
         silent_looks = 0
-        while not self.gone.is_set():
-            with suppress(asyncio.TimeoutError):
-                await asyncio.wait_for(self.gone.wait(), _LOOK_S)
+        while True:
+            await asyncio.sleep(_LOOK_S)
             # Taking in a large library keeps it from speaking, and is a sign of life too.
             progress = self._heard, self._written - self._writer.transport.get_write_buffer_size()
             is_silent = last is not None and progress[0] == last[0] and progress[1] - last[1] < _READING_BYTES
             last, silent_looks = progress, silent_looks + 1 if is_silent else 0
-            if silent_looks * _LOOK_S > (patience_s if self._signs_of_life else starting_s):
-                raise ChildDied(f"the {self._role} process hung")
-        raise ChildDied(f"the {self._role} process died")
+            if (silent_looks + 0.5) * _LOOK_S > (patience_s if self._signs_of_life else starting_s):
+                return None
 
     async def ask(self, request: Request) -> Any:
         """The child's result. Raises its error, or `ChildDied`."""

@@ -25,7 +25,6 @@ class SensorSetup:
 class WorkerSetup:
     options: Options
     ring: Ring
-    reader: int
     has_pictures: bool
 
 
@@ -123,9 +122,13 @@ ALIVE_S = 0.2
 
 @dataclass(frozen=True)
 class Processed:
-    """From a worker, for every frame. `recording`: a demonstration is under way. `offered`: what the source has."""
+    """From a worker, for every frame that it did not pass over. It has `read` so many, and `dropped` so many.
+
+    recording: a demonstration is under way. offered: what the source has.
+    """
 
     report: Report
+    read: int
     dropped: int
     recording: bool
     offered: set[str]

@@ -42,7 +42,7 @@ def _play(setup: SensorSetup, channel: Connection) -> None:
     for frame in played(setup.source):
         if frame:
             writer.write(replace(frame, sensor=setup.name))
-        if time.monotonic() - told_t >= ALIVE_S / 2:
+        if time.monotonic() - told_t >= ALIVE_S:
             channel.send(Alive())
             told_t = time.monotonic()
 

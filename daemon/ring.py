@@ -1,12 +1,11 @@
-"""The frame ring: one writer and a fixed number of readers, in anonymous shared memory.
+"""The frame ring: one writer and one reader, in anonymous shared memory.
 
 The memory is a memfd, so it is gone with the last process that holds it, however that ends. Its first page is a table
 of each slot's frame number (0: none) and capture time. Slots are far larger than frames: untouched pages cost nothing.
 
 A slot is written under an exclusive record lock and read under a shared one. Nobody ever waits for a lock: the
-writer takes another slot, of which two more exist than readers, and a reader looks again. The kernel drops a dead
-process's locks, and locking orders memory on every processor, which Python alone cannot. Record locks belong to a
-process, so a process is either the writer or one reader.
+writer takes another slot, and the reader looks again. The kernel drops a dead process's locks, and locking orders
+memory on every processor, which Python alone cannot. Record locks belong to a process, so none may be on both ends.
 """
 
 import fcntl
@@ -24,6 +23,7 @@ from gestured.sensors.errors import SourceError
 from gestured.sensors.frames import Frame
 
 SLOT_BYTES = 64 << 20  # 4K colour with depth
+_SLOTS = 3  # one that is being read, the newest, and one to write
 _TABLE_BYTES = mmap.PAGESIZE
 _ENTRY = np.dtype([("number", np.uint64), ("t", np.float64)])
 _MAX_PIECES = 8
@@ -33,20 +33,20 @@ _COPIED_BYTES = 1 << 15  # smaller arrays, such as landmarks and shots, are copi
 
 @dataclass(frozen=True)
 class Ring:
-    """Descriptors that a child process inherits under the same numbers: the memory, and a bell for each reader."""
+    """Descriptors that a child process inherits under the same numbers: the memory, and the reader's bell."""
 
     memory: int
-    bells: tuple[int, ...]
+    bell: int
 
     @classmethod
-    def create(cls, readers: int) -> "Ring":
+    def create(cls) -> "Ring":
         memory = os.memfd_create("gestured-ring")
-        os.ftruncate(memory, _TABLE_BYTES + (readers + 2) * SLOT_BYTES)
-        return cls(memory, tuple(os.eventfd(0, os.EFD_NONBLOCK | os.EFD_CLOEXEC) for _ in range(readers)))
+        os.ftruncate(memory, _TABLE_BYTES + _SLOTS * SLOT_BYTES)
+        return cls(memory, os.eventfd(0, os.EFD_NONBLOCK | os.EFD_CLOEXEC))
 
     @property
     def descriptors(self) -> tuple[int, ...]:
-        return self.memory, *self.bells
+        return self.memory, self.bell
 
     def newest(self) -> tuple[int, float]:
         """The last frame's number and time. Read without a lock, so good for reporting only."""
@@ -63,7 +63,7 @@ class _Mapped:
     def __init__(self, ring: Ring) -> None:
         self._ring = ring
         self._memory = memoryview(mmap.mmap(ring.memory, 0))
-        self._table = np.frombuffer(self._memory, _ENTRY, count=len(ring.bells) + 2)
+        self._table = np.frombuffer(self._memory, _ENTRY, count=_SLOTS)
         self._numbers = self._table["number"]
 
     def _lock(self, slot: int, mode: int) -> bool:
@@ -101,11 +101,11 @@ class RingWriter(_Mapped):
         if sum(sizes) > SLOT_BYTES - mmap.PAGESIZE:
             raise SourceError(f"a frame of {sum(sizes) >> 20} MiB is more than the limit of {SLOT_BYTES >> 20} MiB")
         *oldest_first, newest = self._numbers.argsort().tolist()
-        # Readers that move on while we look can make every try fail. The newest slot is theirs by then, or ours.
+        # A reader that moves on while we look can make every try fail. The newest slot is its own by then, or ours.
         slot = next((slot for slot in (*oldest_first, newest, *oldest_first) if self._lock(slot, fcntl.LOCK_EX)), None)
         if slot is None:
             return
-        number = int(self._numbers.max()) + 1
+        number = int(self._numbers[newest]) + 1
         self._numbers[slot] = 0  # stays so if we die before the frame is whole
         _SIZES.pack_into(self._memory, self._start(slot), *sizes, *[0] * (_MAX_PIECES - len(sizes)))
         for piece, place in zip(pieces, self._pieces(slot, sizes), strict=True):
@@ -113,17 +113,16 @@ class RingWriter(_Mapped):
         self._table["t"][slot] = frame.t
         self._numbers[slot] = number
         self._unlock(slot)
-        for bell in self._ring.bells:
-            os.eventfd_write(bell, 1)
+        os.eventfd_write(self._ring.bell, 1)
 
 
 class RingReader(_Mapped):
-    """`bell` becomes readable when there is a new frame. `dropped` counts the frames that were skipped."""
+    """`bell` becomes readable when there is a new frame. It counts the frames that were `read`, and those `dropped`."""
 
-    def __init__(self, ring: Ring, index: int) -> None:
+    def __init__(self, ring: Ring) -> None:
         super().__init__(ring)
-        self.bell = ring.bells[index]
-        self.dropped = 0
+        self.bell = ring.bell
+        self.read = self.dropped = 0
         self._last = int(self._numbers.max())
 
     @contextmanager
@@ -136,7 +135,7 @@ class RingReader(_Mapped):
                 try:
                     if (number := int(self._numbers[slot])) > self._last:  # only now is it certain
                         self.dropped += number - self._last - 1
-                        self._last = number
+                        self._last, self.read = number, self.read + 1
                         sizes = [size for size in _SIZES.unpack_from(self._memory, self._start(slot)) if size]
                         head, *pictures = (piece.toreadonly() for piece in self._pieces(slot, sizes))
                         yield pickle.loads(head, buffers=pictures)

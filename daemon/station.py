@@ -6,7 +6,7 @@ import time
 from collections import deque
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
-from typing import Any, NoReturn
+from typing import Any, NamedTuple, NoReturn
 
 from gestured.daemon import messages
 from gestured.daemon.child import Child, ChildDied, spawned
@@ -27,6 +27,14 @@ _PATIENCE_S = {"worker": (180.0, 1.2), "sensor": (30.0, 2.0)}
 _STATISTICS_FRAMES = 300
 
 
+class _Timing(NamedTuple):
+    """Of a report. It stands for several `frames` if the worker passed over some."""
+
+    t: float
+    latency_s: float
+    frames: int
+
+
 class Station:
     """`on_fault` is called when frames stop, before anything is restarted."""
 
@@ -40,14 +48,14 @@ class Station:
     ) -> None:
         self.name, self._source, self._options = name, source, options
         self._on_report, self._on_fault = on_report, on_fault
-        self._ring = Ring.create(readers=1)
+        self._ring = Ring.create()
         self._gestures: Sequence[Gesture] = ()
         self._sent_examples: set[str] = set()
         self._worker: Child | None = None
         self._worker_ready = asyncio.Event()
         self._errors: dict[str, str] = {}
-        self._frames: deque[tuple[float, float]] = deque(maxlen=_STATISTICS_FRAMES)  # capture time and latency
-        self._dropped = self._dropped_before = self._stale = 0
+        self._frames: deque[_Timing] = deque(maxlen=_STATISTICS_FRAMES)
+        self._read = self._dropped = self._dropped_before = self._stale = 0
         self._failed_t = 0.0
         self.operator: int | None = None
         self.recording = False
@@ -98,14 +106,14 @@ class Station:
                 await self._worker.ask(self._lesson())
 
     def state(self, now: float) -> str:
-        if self._frames and now - self._frames[-1][0] < _STALE_S and not self._errors:
+        if self._frames and now - self._frames[-1].t < _STALE_S and not self._errors:
             return "ok"
         return "degraded" if self._frames or self._errors or self._stale else "starting"
 
     def health(self, now: float) -> tuple[dict[str, Any], dict[str, dict[str, Any]]]:
         """The sensor's, and each pipeline's."""
         count, captured_t = self._ring.newest()
-        processed_t = self._frames[-1][0] if self._frames else None
+        processed_t = self._frames[-1].t if self._frames else None
         worker = {"age_ms": _ms(now - processed_t) if processed_t else None, "error": self._errors.get("worker")}
         return (
             {"age_ms": _ms(now - captured_t) if count else None, "frames": count, "error": self._errors.get("sensor")},
@@ -119,10 +127,11 @@ class Station:
         return {"age_ms": None, "error": f"it needs {' or '.join(sorted(needed))}, which {self.name} does not give"}
 
     def statistics(self, now: float) -> dict[str, Any]:
-        recent = [t for t, _ in self._frames if now - t < 3]
-        latencies = sorted(latency for _, latency in self._frames)
+        recent = [timing for timing in self._frames if now - timing.t < 3]
+        seconds = recent[-1].t - recent[0].t if recent else 0
+        latencies = sorted(timing.latency_s for timing in self._frames)
         return {
-            "fps": round((len(recent) - 1) / (recent[-1] - recent[0]), 1) if len(set(recent)) > 1 else 0.0,
+            "fps": round(sum(timing.frames for timing in recent[1:]) / seconds, 1) if seconds else 0.0,
             "dropped": self._dropped + self._stale,
             "latency_ms": {
                 name: _ms(latencies[int(share * len(latencies))]) if latencies else None
@@ -160,8 +169,9 @@ class Station:
 
     async def _run_worker(self) -> None:
         async def work(worker: Child) -> None:
-            await worker.ask(messages.WorkerSetup(self._options, self._ring, 0, not self._source.is_track))
+            await worker.ask(messages.WorkerSetup(self._options, self._ring, not self._source.is_track))
             self._worker, self._sent_examples, self._dropped_before = worker, set(), self._dropped
+            self._read = 0
             await worker.ask(self._lesson())
             self._errors.pop("worker", None)
             self._worker_ready.set()
@@ -193,7 +203,7 @@ class Station:
         return messages.Learn(ids, new)
 
     def _on_frame(self, processed: messages.Processed) -> None:
-        report = processed.report
+        report, frames, self._read = processed.report, processed.read - self._read, processed.read
         if time.monotonic() - report.t > _STALE_S:  # a robot must not act on it, nor take it as a renewal
             self._stale += 1
             return
@@ -203,7 +213,7 @@ class Station:
         if self._errors and report.t > self._failed_t:
             log.info("%s: working again", self.name)
             self._errors.clear()
-        self._frames.append((report.t, time.monotonic() - report.t))
+        self._frames.append(_Timing(report.t, time.monotonic() - report.t, frames))
         self._dropped = self._dropped_before + processed.dropped
         self.operator = report.operator
         self.recording, self._offered = processed.recording, processed.offered

@@ -18,7 +18,7 @@ from gestured.daemon.viewing import viewed
 from gestured.models.gestures import Example, Gesture
 from gestured.models.observer import Observer
 from gestured.models.settings import EnrollmentError
-from gestured.pipelines.base import Demonstration
+from gestured.pipelines.base import Demonstration, Report
 from gestured.pipelines.engine import Engine
 from gestured.pipelines.recorder import Recorder
 from gestured.pipelines.stream import Stream
@@ -40,7 +40,7 @@ class Worker:
         self._looks: deque[tuple[int, bool]] = deque(maxlen=64)
         self._examples: dict[str, Example] = {}
         self._recording: tuple[int, Recorder] | None = None
-        self._ring = RingReader(setup.ring, setup.reader)
+        self._ring = RingReader(setup.ring)
         self._aside, self._sending = ThreadPoolExecutor(1), threading.Lock()
         sys.setswitchinterval(0.0002)  # a frame lets go of the interpreter often, and must get it back soon
         gc.freeze()  # a full collection over the compiler's objects would cost a frame or two
@@ -48,21 +48,19 @@ class Worker:
     def serve(self) -> None:
         while True:
             ready, _, _ = select.select([self._channel.fileno(), self._ring.bell], [], [], messages.ALIVE_S)
-            if self._ring.bell not in ready:
-                self._send(messages.Alive())
             if self._ring.bell in ready:
                 self._process_frame()
+            else:
+                self._send(messages.Alive())
             if self._channel.fileno() in ready:
                 self._handle(*self._channel.recv())
 
     def _process_frame(self) -> None:
         with self._ring.borrow() as captured:
-            if captured is None:
+            if captured is None or (frame := self._observer.observe(captured)) is None:
                 return
-            frame = self._observer.observe(captured)
             self._offered |= _offered(captured)
-            recording = self._recording is not None and self._recording[1].state == "recording"
-            self._send(Processed(self._stream.step(frame), self._ring.dropped, recording, self._offered))
+            self._report(self._stream.step(frame))
             self._advance_recording(lambda recorder: recorder.step(frame))
             self._past.append(frame)
             while frame.t - self._past[0].t > _MEMORY_S:
@@ -70,6 +68,10 @@ class Worker:
             while self._looks:
                 number, depth = self._looks.pop()
                 self._send(Answer(number, viewed(captured, frame, depth) | {"scores": self._stream.scores()}))
+
+    def _report(self, report: Report) -> None:
+        recording = self._recording is not None and self._recording[1].state == "recording"
+        self._send(Processed(report, self._ring.read, self._ring.dropped, recording, self._offered))
 
     def _advance_recording(self, advance: Callable[[Recorder], Demonstration | None]) -> None:
         if self._recording is None:
@@ -97,7 +99,7 @@ class Worker:
                 self._send(Answer(number, Example(Track.of(frames).from_zero()) if is_whole else None))
             case messages.Finish():
                 self._process_frame()
-                self._send(Processed(self._stream.finish(), self._ring.dropped, False, self._offered))
+                self._report(self._stream.finish())
                 self._advance_recording(Recorder.finish)
                 self._aside.submit(self._send, Answer(number))
             case _:

@@ -1,12 +1,15 @@
 """A recording, or a stretch of one."""
 
 import math
+from collections import deque
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 
-from gestured.models.observer import Needs, Observer
+from gestured.models.needs import Needs
+from gestured.models.observer import Observer
 from gestured.models.settings import MAX_CLIP_S, check_clip_length
 from gestured.sensors.errors import SourceError
 from gestured.sensors.frames import Frame
@@ -14,6 +17,7 @@ from gestured.sensors.source import open_recording
 from gestured.sensors.track import Track
 
 _EVERYTHING = Needs()
+_FRAMES_AHEAD = 4
 
 
 class Clip:
@@ -48,12 +52,12 @@ class Clip:
     def frames(self, needs: Needs = _EVERYTHING) -> Iterator[Frame]:
         """Each frame's time, people and shot, as the daemon sees them."""
         if isinstance(self._recording, Track):
-            yield from map(Observer(needs, has_pictures=False).observe, self._recording.frames(self.start, self.end))
+            yield from Observer(needs, has_pictures=False).observe_all(self._recording.frames(self.start, self.end))
         elif needs in self._observed:
             yield from self._observed[needs]
         else:
-            observer, observed = Observer(needs), []
-            for frame in map(observer.observe, self._recording.frames(self.start, self.end)):
+            observed = []
+            for frame in _ahead(Observer(needs).observe_all(_ahead(self._recording.frames(self.start, self.end)))):
                 if self.duration <= MAX_CLIP_S:  # a long recording must not fill the memory
                     observed.append(frame)
                 yield frame
@@ -72,3 +76,12 @@ class Clip:
     @property
     def track(self) -> Track:
         return self.seen()
+
+
+def _ahead(frames: Iterator[Frame]) -> Iterator[Frame]:
+    """Made in a thread of their own, so that decoding, tracking and matching run side by side."""
+    with ThreadPoolExecutor(1) as thread:
+        coming = deque(thread.submit(next, frames, None) for _ in range(_FRAMES_AHEAD))
+        while frame := coming.popleft().result():
+            coming.append(thread.submit(next, frames, None))
+            yield frame

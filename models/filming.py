@@ -5,7 +5,7 @@ from dataclasses import replace
 import cv2
 import numpy as np
 
-from gestured.models.heads import Head, head_by_face, head_by_joints, head_by_outline, units_per_m
+from gestured.models.heads import Head, face_finder, head_by_face, head_by_joints, head_by_outline, units_per_m
 from gestured.sensors.frames import (
     CHEST_LEVEL,
     FAR_LEVEL,
@@ -20,6 +20,7 @@ from gestured.sensors.frames import (
     Shot,
 )
 from gestured.sensors.kernel import kernel
+from gestured.sensors.pace import Pace
 
 _HEAD_PLACE = 80, 42  # in a shot: room for arms stretched out, and up
 _LOOK_INTERVAL_S = 0.45
@@ -40,18 +41,19 @@ class Filmer:
         self._skipping = skipping
         self._head: Head | None = None
         self._sighted: Head | None = None
-        self._due = self._sighted_t = self._looked_t = self._face_t = -np.inf
+        self._pace = Pace(SHOT_RATE_HZ)
+        self._sighted_t = self._looked_t = self._face_t = -np.inf
         self._scene, self._operator = _Probe(), _Probe()
         self._shot: Shot | None = None
+        self.stirred_t = -np.inf  # when the operator last moved
+        face_finder()  # now, so that the first frame is not late
 
     def observe(self, frame: Frame) -> Frame:
         """The frame with its `shot`, if one is due. That is the last one again if nothing has moved since."""
-        depth, interval_s = frame.depth, 1 / SHOT_RATE_HZ
-        if depth is None or frame.vacant or frame.t < self._due - 0.3 * interval_s:
+        if (depth := frame.depth) is None or frame.vacant or not self._pace.keeps(frame.t):
             return frame
-        self._due = max(self._due, frame.t - 0.3 * interval_s) + interval_s
         if frame.t - self._looked_t >= _LOOK_INTERVAL_S and self._reframed(frame, depth):
-            self._due = frame.t + MAX_SHOT_GAP_S + interval_s / 2
+            self._pace.due = frame.t + MAX_SHOT_GAP_S + 0.5 / SHOT_RATE_HZ
             return frame
         if self._head is None:
             return frame
@@ -60,7 +62,7 @@ class Filmer:
             [[step, 0, self._head.x - step * _HEAD_PLACE[0]], [0, step, self._head.y - step * _HEAD_PLACE[1]]]
         )
         if self._operator.moved(frame.color, depth, view * (2, 2, 1)) or not (self._shot and self._skipping):
-            self._shot = _shot(frame.color, depth, view, self._head.chest)
+            self._shot, self.stirred_t = _shot(frame.color, depth, view, self._head.chest), frame.t
         return replace(frame, shot=self._shot)
 
     def _reframed(self, frame: Frame, depth: Depth) -> bool:

@@ -12,7 +12,7 @@ from gestured.sensors.frames import Floats, Picture
 
 Found = TypeVar("Found", Body, Hand)
 
-_REFRESH_S = 2.0  # even on a still scene, so that a mistake does not last
+_REFRESH_S = 2.0, 8.0  # even on a still scene, so that a mistake does not last; ever more seldom
 _SETTLING_READS = 2  # each read improves the region for the next
 _LEAD = 0.7  # how much of its last movement a region is expected to repeat
 
@@ -26,13 +26,16 @@ class Follower(Generic[Found]):
         self._smoother = Smoother(t, found.points)
         self._snapshot = Snapshot(picture, found.region)
         self._read_t, self._reads, self._step = t, 1, (0.0, 0.0)
+        self.stirred_t = t
 
     def follow(self, t: float, picture: Picture, interval_s: float) -> bool:
         """False if it is lost. The network runs at most once in `interval_s`."""
         waited = t - self._read_t
         if waited < interval_s:
             return True
-        if self._reads >= _SETTLING_READS and waited < _REFRESH_S and not self._snapshot.differs(picture):
+        if self._reads < _SETTLING_READS or self._snapshot.differs(picture):
+            self.stirred_t = t
+        elif waited < max(_REFRESH_S[0], min(self._read_t - self.stirred_t, _REFRESH_S[1])):
             self._smoother.rest(t)
             self._step = 0.0, 0.0
             return True

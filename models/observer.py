@@ -1,54 +1,37 @@
 """From a sensor's pictures to what the pipelines look at. Loads the networks only for a source that needs them."""
 
-import math
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
-import msgspec
+from gestured.models.needs import Needs
+from gestured.models.stage import Stage
+from gestured.sensors.frames import Frame
 
 if TYPE_CHECKING:
-    from gestured.sensors.frames import Frame
-
-
-class Zone(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
-    """From and to, in metres: to the right of the camera's axis, and away from the camera."""
-
-    x: tuple[float, float] = (-math.inf, math.inf)
-    z: tuple[float, float] = (0.0, math.inf)
-
-    def __post_init__(self) -> None:
-        if not (self.x[0] < self.x[1] and self.z[0] < self.z[1]):
-            raise ValueError("a zone's first number must be less than its second")
-
-
-@dataclass(frozen=True)
-class Needs:
-    """`everyone` is followed as closely as the operator."""
-
-    people: bool = True
-    shots: bool = True
-    zone: Zone | None = None
-    everyone: bool = False
+    from gestured.models.dozing import Doze
 
 
 class Observer:
     """For one sensor. A source without pictures needs only its operator picked."""
 
     def __init__(self, needs: Needs, has_pictures: bool = True) -> None:
-        from gestured.models.stage import Stage
-
         self._stage, self._tracker, self._filmer = Stage(needs.zone), None, None
-        if needs.people and has_pictures:
-            from gestured.models.tracker import Tracker
+        self._doze: Doze | None = None
+        if has_pictures:
+            from gestured.models import dozing, filming, tracker
 
-            self._tracker = Tracker(needs.everyone)
-        if needs.shots and has_pictures:
-            from gestured.models.filming import Filmer
+            self._tracker = tracker.Tracker(needs.everyone) if needs.people else None
+            self._filmer = filming.Filmer() if needs.shots else None
+            self._doze = dozing.Doze()
 
-            self._filmer = Filmer()
-
-    def observe(self, frame: "Frame") -> "Frame":
-        """With its people and its shot, and without its pictures, so that it can be kept."""
+    def observe(self, frame: Frame) -> Frame | None:
+        """With its people and its shot, and without its pictures, so that it can be kept. None if it is passed over."""
+        stirred_t = max((part.stirred_t for part in (self._tracker, self._filmer) if part), default=frame.t)
+        if self._doze and self._doze.passes_over(frame, stirred_t):
+            return None
         frame = self._stage.observe(self._tracker.observe(frame, self._stage.operator) if self._tracker else frame)
         frame = self._filmer.observe(frame) if self._filmer else frame
-        return type(frame)(frame.t, people=frame.people, sensor=frame.sensor, shot=frame.shot, vacant=frame.vacant)
+        return Frame(frame.t, people=frame.people, sensor=frame.sensor, shot=frame.shot, vacant=frame.vacant)
+
+    def observe_all(self, frames: Iterable[Frame]) -> Iterator[Frame]:
+        return filter(None, map(self.observe, frames))

@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 
 from gestured.sensors.frames import Flags, Floats, Picture
+from gestured.sensors.kernel import kernel
 
 _CELLS = 40
 _CHANGED_LEVELS = 9  # of 255, after averaging: above a dim webcam's noise
@@ -65,29 +66,46 @@ class Snapshot:
 
     def __init__(self, picture: Picture, region: Region) -> None:
         self._shape = picture.shape
-        limits = np.array(picture.shape[1::-1])
-        self._low = (region.centre - region.side / 2).astype(int).clip(0, limits - 1)
-        self._high = (region.centre + region.side / 2).astype(int).clip(self._low + 1, limits)
-        self._cells = self._sample(picture)
+        height, width = picture.shape[:2]
+        left, top = (
+            min(max(int(at - region.side / 2), 0), limit - 1) for at, limit in ((region.x, width), (region.y, height))
+        )
+        right, bottom = max(int(region.x + region.side / 2), left + 1), max(int(region.y + region.side / 2), top + 1)
+        self._box = left, top, min(right, width) - left, min(bottom, height) - top
+        self._cells = _cells(picture, *self._box)
 
     def differs(self, picture: Picture) -> bool:
-        return int(self._changed(picture).sum()) >= _CHANGED_CELLS
+        return np.count_nonzero(self._changed(picture)) >= _CHANGED_CELLS
 
     def changes(self, picture: Picture) -> Floats:
         """(N, 2): the pixels around which something has changed. Empty if that may be only noise."""
+        if not self.differs(picture):
+            return np.empty((0, 2), np.float32)
         cells = np.argwhere(self._changed(picture))[:, ::-1]
-        places = self._low + (cells + 0.5) / _CELLS * (self._high - self._low)
-        return np.asarray(places if len(places) >= _CHANGED_CELLS else places[:0], np.float32)
+        return np.asarray((cells + 0.5) / _CELLS * self._box[2:] + self._box[:2], np.float32)
 
     def _changed(self, picture: Picture) -> Flags:
         if picture.shape != self._shape:
             return np.ones((_CELLS, _CELLS), bool)
-        difference = self._sample(picture) - self._cells
-        return np.asarray(np.abs(difference - difference.mean()) > _CHANGED_LEVELS)  # a change of exposure is none
+        return _unlike(_cells(picture, *self._box), self._cells)
 
-    def _sample(self, picture: Picture) -> Floats:
-        """The green of sixteen pixels in each cell, which is as good as all of them and much cheaper."""
-        (left, top), (right, bottom) = self._low, self._high
-        sparse = cv2.resize(picture[top:bottom, left:right], (4 * _CELLS, 4 * _CELLS), interpolation=cv2.INTER_NEAREST)
-        green = cv2.extractChannel(sparse, 1)
-        return cv2.resize(green, (_CELLS, _CELLS), interpolation=cv2.INTER_AREA).astype(np.float32)
+
+@kernel("f4[:, ::1](Array(u1, 3, 'A', readonly=True), i8, i8, i8, i8)")
+def _cells(picture: Picture, left: int, top: int, width: int, height: int) -> Floats:
+    """The green of sixteen pixels in each cell, which is as good as all of them and much cheaper."""
+    cells = np.zeros((_CELLS, _CELLS), np.float32)
+    columns = (left + np.arange(4 * _CELLS) * width // (4 * _CELLS)).astype(np.uint64)
+    for row in range(4 * _CELLS):
+        greens = picture[top + row * height // (4 * _CELLS), :, 1]
+        for cell in range(_CELLS):
+            total = 0
+            for column in range(4 * cell, 4 * cell + 4):
+                total += greens[columns[column]]
+            cells[row // 4, cell] += np.float32(total) / 16
+    return np.rint(cells)
+
+
+@kernel("b1[:, ::1](f4[:, ::1], f4[:, ::1])")
+def _unlike(now: Floats, before: Floats) -> Flags:
+    difference = now - before
+    return np.abs(difference - difference.mean()) > _CHANGED_LEVELS  # type: ignore[no-any-return]  # exposure is no change

@@ -3,7 +3,7 @@
 import math
 from dataclasses import replace
 
-from gestured.models.observer import Zone
+from gestured.models.needs import Zone
 from gestured.sensors.frames import Frame, Person
 
 _FACING, _TAKEOVER_S = math.radians(45), 2.0

@@ -51,7 +51,7 @@ class _Lookout:
         region = whole = Region.whole(picture)
         if self._snapshot and t - self._t < _IDLE_SEARCH_S:
             changes = self._snapshot.changes(picture)
-            for explained in known:
+            for explained in known if len(changes) else ():
                 changes = changes[(np.abs(changes - explained.centre) > explained.side / 2).any(axis=1)]
             if len(changes) < 2:
                 return None
@@ -98,6 +98,11 @@ class Tracker:
         return replace(
             frame, people=tuple(_with_hands(given, people) for given in frame.people) if frame.people else people
         )
+
+    @property
+    def stirred_t(self) -> float:
+        """When someone last moved."""
+        return max((part.stirred_t for s in self._subjects for part in (s.body, *s.hands) if part), default=-np.inf)
 
     def hands_in_pixels(self, t: float) -> list[Floats]:
         """(21, 3) each, for drawing over the frame that was last observed."""

@@ -3,13 +3,15 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import IntEnum
-from typing import Literal, Protocol
+from typing import TYPE_CHECKING, Literal, Protocol
 
 from gestured.models.gestures import Example, Gesture
 from gestured.models.settings import Kind
-from gestured.pipelines.moments import Moment
 from gestured.sensors.frames import Person
 from gestured.sensors.track import Track
+
+if TYPE_CHECKING:  # the supervisor reads reports, and must not load the compiler for that
+    from gestured.pipelines.moments import Moment
 
 Side = Literal["left", "right", "both"]
 Position = tuple[float, float, float]
@@ -84,7 +86,7 @@ class Sighting:
 
     t: float
     person: Person = NOBODY
-    moment: Moment | None = None
+    moment: "Moment | None" = None
 
 
 class Watcher(Protocol):

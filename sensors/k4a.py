@@ -12,6 +12,7 @@ import msgspec
 
 from gestured.sensors.errors import SourceError
 from gestured.sensors.frames import MAX_SIDE, Frame, Picture
+from gestured.sensors.pace import within
 from gestured.sensors.registration import Registration, intrinsics
 from gestured.sensors.settings import Source
 
@@ -85,27 +86,25 @@ class K4aFile:
         next(self.frames(), None)
 
     def frames(self, start: float | None = None, end: float | None = None) -> Iterator[Frame]:
-        pyk4a, origin = library(), None
+        pyk4a = library()
         try:
             with pyk4a.PyK4APlayback(self._path) as playback:
                 modes = playback.configuration
-                converter = _Converter(
-                    modes["color_format"], modes["color_track_enabled"], modes["depth_track_enabled"]
-                )
-                while True:
-                    capture = playback.get_next_capture()
-                    stamp = capture.depth_timestamp_usec if capture.color is None else capture.color_timestamp_usec
-                    origin = stamp if origin is None else origin
-                    if end is not None and (stamp - origin) / 1e6 > end + 1e-4:
-                        return
-                    if start is None or (stamp - origin) / 1e6 >= start - 1e-4:
-                        yield from filter(
-                            None, [converter.frame((stamp - origin) / 1e6, capture, playback.calibration)]
-                        )
-        except EOFError:
-            return
+                converter = _Converter(*map(modes.get, ("color_format", "color_track_enabled", "depth_track_enabled")))
+                for t, capture in within(_captures(playback), start, end):
+                    yield from filter(None, [converter.frame(t, capture, playback.calibration)])
         except pyk4a.K4AException:
             raise SourceError(f"{self._path} is a damaged Azure Kinect recording, or has no calibration") from None
+
+
+def _captures(playback: Any) -> Iterator[tuple[float, Any]]:
+    origin = None
+    with suppress(EOFError):
+        while True:
+            capture = playback.get_next_capture()
+            stamp = capture.depth_timestamp_usec if capture.color is None else capture.color_timestamp_usec
+            origin = stamp if origin is None else origin
+            yield (stamp - origin) / 1e6, capture
 
 
 def _find(serial: str) -> tuple[str, int]:

@@ -8,6 +8,7 @@ from gestured.sensors import openni
 from gestured.sensors.errors import SourceError
 from gestured.sensors.frames import Frame
 from gestured.sensors.isolation import isolated
+from gestured.sensors.pace import within
 
 _HEADER_BYTES = 24
 _RECORD = struct.Struct("<4sIIII")  # its mark, type and stream, and the sizes of its fields and of its payload
@@ -23,11 +24,8 @@ class OniFile:
         openni.folder()
 
     def frames(self, start: float | None = None, end: float | None = None) -> Iterator[Frame]:
-        for frame in isolated(str(self._path), 10, openni.file_frames, self._path):
-            if end is not None and frame.t > end + 1e-4:
-                return
-            if start is None or frame.t >= start - 1e-4:
-                yield frame
+        frames = isolated(str(self._path), 10, openni.file_frames, self._path)
+        return (frame for _, frame in within(((frame.t, frame) for frame in frames), start, end))
 
 
 def _frame_stamps(path: Path) -> list[int]:

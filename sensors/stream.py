@@ -7,8 +7,8 @@ import av
 
 from gestured.sensors.errors import SourceError
 from gestured.sensors.frames import Frame
+from gestured.sensors.pixels import Converter, video_pace
 from gestured.sensors.settings import Source
-from gestured.sensors.video import Thinner, picture
 
 _TIMEOUTS_S = 5.0, 2.0  # to open, and to read
 _OPTIONS = {
@@ -27,7 +27,7 @@ def identify(source: Source) -> Source:
 def live_frames(source: Source) -> Iterator[Frame]:
     """Read as fast as it comes, so that nothing queues up. Frames are stamped when they arrive."""
     scheme, _, rest = source.source.partition(":")
-    thinner = Thinner()
+    pace, converter = video_pace(), Converter()
     try:
         with av.open(
             f"{scheme.lower()}:{rest}", options=_OPTIONS, timeout=_TIMEOUTS_S, metadata_errors="replace"
@@ -35,8 +35,8 @@ def live_frames(source: Source) -> Iterator[Frame]:
             if not feed.streams.video:
                 raise SourceError(f"the stream {source.label} holds no video")
             for frame in feed.decode(video=0):
-                if thinner.keeps(t := time.monotonic()):
-                    yield Frame(t, picture(frame))
+                if pace.keeps(t := time.monotonic()):
+                    yield Frame(t, converter.color(frame))
     except av.FFmpegError as error:  # its own text would show the URL, with any password
         cause = "it does not answer" if isinstance(error, av.ExitError) else error.strerror
         raise SourceError(f"cannot read the stream {source.label}: {cause}") from None

@@ -15,9 +15,9 @@ from numpy.typing import NDArray
 
 from gestured.sensors.errors import SourceError
 from gestured.sensors.frames import HAND_POINTS, JOINTS, SHOT_SHAPE, Floats, Frame, Person, Picture, Shot, Times
+from gestured.sensors.pace import TIME_SLACK_S
 
 MAX_FILE_BYTES = 2**31  # unpacked: a day of one body and two hands at 30 fps
-_TIME_SLACK_S = 1e-4  # times stored as float32 miss the decimals that people type
 _MIN_SHOT_S = 0.03
 _ALIASES = {"nose": "head", "torso": "spine"}
 
@@ -163,8 +163,8 @@ def _film(arrays: Mapping[str, NDArray[Any]], t: Times) -> Film | None:
 
 def _between(t: Times, start: float | None, end: float | None) -> slice:
     return slice(
-        None if start is None else np.searchsorted(t, start - _TIME_SLACK_S),
-        None if end is None else np.searchsorted(t, end + _TIME_SLACK_S),
+        None if start is None else np.searchsorted(t, start - TIME_SLACK_S),
+        None if end is None else np.searchsorted(t, end + TIME_SLACK_S),
     )
 
 

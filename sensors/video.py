@@ -6,31 +6,19 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import repeat
 from pathlib import Path
-from typing import cast
 
 import av
 import numpy as np
 from av.container import InputContainer
 
 from gestured.sensors.errors import SourceError
-from gestured.sensors.frames import MAX_SIDE, Depth, Frame, Intrinsics, Picture
+from gestured.sensors.frames import Frame, Intrinsics
+from gestured.sensors.pace import within
+from gestured.sensors.pixels import Converter, scale, video_pace
 from gestured.sensors.track import read_track
 
 INTRINSICS_TAG, LANDMARKS_SUFFIX = "INTRINSICS", ".landmarks.npz"
-MIN_INTERVAL_S = 1 / 32  # gestures need no more than 30 fps
 _FALLBACK_FPS = 30.0
-
-
-class Thinner:
-    def __init__(self) -> None:
-        self._due = -np.inf
-
-    def keeps(self, t: float) -> bool:
-        """Due times keep to a grid, so that 50 fps is thinned to 32 and not to 25, and a jittery 30 loses nothing."""
-        if t < self._due - MIN_INTERVAL_S / 2:
-            return False
-        self._due = max(self._due, t - MIN_INTERVAL_S / 2) + MIN_INTERVAL_S
-        return True
 
 
 class Video:
@@ -53,17 +41,17 @@ class Video:
     def frames(self, start: float | None = None, end: float | None = None) -> Iterator[Frame]:
         depths = (frame for _, frame in _decode(self._depth)) if self._depth else repeat(None)
         people = (frame.people for frame in self._landmarks.frames()) if self._landmarks else repeat(None)
-        thinner = Thinner()
-        for t, frame in _decode(self._path):
-            depth, seen = next(depths, None), next(people, None)
-            if end is not None and t > end + 1e-4:
-                return
-            if (start is None or t >= start - 1e-4) and thinner.keeps(t):
-                if frame.format.name.startswith("gray16"):
-                    yield Frame(t, None, _depth(frame), self._intrinsics, seen)
-                else:
-                    camera = self._intrinsics and self._intrinsics.scaled(_scale(frame))
-                    yield Frame(t, picture(frame), None if depth is None else _depth(depth), camera, seen)
+        # The companions are paired by frame number, so they are read along from the start.
+        paired = ((t, (frame, next(depths, None), next(people, None))) for t, frame in _decode(self._path))
+        pace, first, second = video_pace(), Converter(), Converter()
+        for t, (frame, depth, seen) in within(paired, start, end):
+            if not pace.keeps(t):
+                continue
+            if frame.format.name.startswith("gray16"):
+                yield Frame(t, None, first.depth(frame), self._intrinsics, seen)
+            else:
+                camera = self._intrinsics and self._intrinsics.scaled(scale(frame))
+                yield Frame(t, first.color(frame), None if depth is None else second.depth(depth), camera, seen)
 
 
 def _intrinsics(tag: str) -> Intrinsics | None:
@@ -114,18 +102,3 @@ def _decode(path: Path) -> Iterator[tuple[float, av.VideoFrame]]:
             t = number * interval_s if frame.pts is None else frame.time
             origin = t if origin is None else origin
             yield t - origin, frame
-
-
-def _scale(frame: av.VideoFrame) -> float:
-    return min(1.0, MAX_SIDE / max(frame.width, frame.height))
-
-
-def picture(frame: av.VideoFrame) -> Picture:
-    width, height = round(frame.width * _scale(frame)), round(frame.height * _scale(frame))
-    pixels = frame.to_ndarray(width=width, height=height, format="rgb24", interpolation="AREA")
-    return cast(Picture, np.ascontiguousarray(np.rot90(pixels, round(frame.rotation / 90))))
-
-
-def _depth(frame: av.VideoFrame) -> Depth:
-    pixels = frame.to_ndarray(format="gray16le" if frame.format.components[0].bits > 8 else "gray")
-    return cast(Depth, np.ascontiguousarray(np.rot90(pixels, round(frame.rotation / 90))))

@@ -9,7 +9,8 @@ from pathlib import Path
 
 from gestured.cli.output import result, say
 from gestured.daemon.config import load_config
-from gestured.models.observer import Needs, Observer
+from gestured.models.needs import Needs
+from gestured.models.observer import Observer
 from gestured.sensors.errors import GesturedError
 from gestured.sensors.frames import Frame
 from gestured.sensors.isolation import isolated
@@ -52,7 +53,7 @@ def record(args: Namespace) -> None:
         write_recording(path, frames())
     else:
         observer = Observer(Needs(shots=False), has_pictures=not source.is_track)
-        if seen := [replace(observer.observe(frame), shot=None) for frame in frames()]:
+        if seen := [replace(frame, shot=None) for frame in observer.observe_all(frames())]:
             path.write_bytes(Track.of(seen).from_zero().to_bytes())
     if failures or not times:
         raise GesturedError(

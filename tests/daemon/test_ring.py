@@ -53,12 +53,12 @@ def read_until(reader, last, pause_s):
 
 @pytest.fixture
 def ring():
-    with closing(Ring.create(readers=2)) as ring:
+    with closing(Ring.create()) as ring:
         yield ring
 
 
 def test_a_frame_arrives_once_with_all_its_fields(ring):
-    reader = RingReader(ring, 0)
+    reader = RingReader(ring)
     body = np.arange(60, dtype=np.float32).reshape(20, 3)
     sent = Frame(1.5, numbered(7).color, None, Intrinsics(1, 2, 3, 4), (Person(9, body),), "left")
     started(lambda: RingWriter(ring).write(sent)).join()
@@ -73,28 +73,28 @@ def test_a_frame_arrives_once_with_all_its_fields(ring):
 
 
 def test_a_lapped_reader_skips_to_the_newest_and_counts_its_loss(ring):
-    reader = RingReader(ring, 0)
+    reader = RingReader(ring)
     started(write, ring, range(1, 26)).join()
     with reader.borrow() as frame:
         assert (frame.t, reader.dropped) == (25, 24)
         assert is_whole(frame)
 
 
-def test_a_fast_and_a_slow_reader_see_only_whole_frames_in_order(ring):
-    def check(reader, pause_s):
+@pytest.mark.parametrize("pause_s", [0, 0.02])
+def test_a_fast_or_a_slow_reader_sees_only_whole_frames_in_order(ring, pause_s):
+    def check(reader):
         numbers = read_until(reader, 600, pause_s)
         assert numbers == sorted(set(numbers))
         assert len(numbers) > 3
-        assert len(numbers) + reader.dropped == 600
+        assert (reader.read, reader.dropped) == (len(numbers), 600 - len(numbers))
 
-    readers = [started(check, RingReader(ring, index), pause_s) for index, pause_s in enumerate((0, 0.02))]
-    for process in (started(write, ring, range(1, 601)), *readers):
+    for process in (started(check, RingReader(ring)), started(write, ring, range(1, 601))):
         process.join(60)
         assert process.exitcode == 0
 
 
 def test_the_writer_neither_waits_for_a_stuck_reader_nor_touches_its_frame(ring):
-    reader = RingReader(ring, 0)
+    reader = RingReader(ring)
     started(write, ring, [1]).join()
     with reader.borrow() as frame:
         writer = started(write, ring, range(2, 50))
@@ -115,7 +115,7 @@ def is_locked(ring):
 
 
 def test_a_writer_killed_mid_frame_leaves_no_torn_frame_and_can_be_replaced(ring):
-    reader = RingReader(ring, 0)
+    reader = RingReader(ring)
     for _ in range(10):
         writer = started(write, ring, range(1, 60_000))
         while True:
