@@ -16,6 +16,7 @@ if TYPE_CHECKING:  # the supervisor reads reports, and must not load the compile
 Side = Literal["left", "right", "both"]
 Position = tuple[float, float, float]
 NOBODY = Person(0)
+TOO_ALIKE = 0.75  # of a threshold: closer than this, ordinary variation crosses over
 
 
 class Sight(IntEnum):
@@ -81,6 +82,14 @@ class Take:
 
 
 @dataclass(frozen=True)
+class Doubts:
+    """The gestures that a take is too much like, and the everyday movements that would pass for it."""
+
+    alike: Sequence[str] = ()
+    habits: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
 class Sighting:
     """What one frame shows of the operator. `moment` is None in a frame without a shot."""
 
@@ -125,7 +134,7 @@ class Pipeline(Protocol):
     def learn(self, gestures: Sequence[Gesture]) -> None:
         """Spot exactly these from now on. Watchers carry on."""
 
-    def warnings(self, gesture: Gesture) -> list[str]:
-        """What is doubtful about a gesture's newest example, next to the gestures that are known."""
+    def doubts(self, gesture: Gesture) -> Doubts:
+        """About a gesture's newest example, next to the gestures that are known."""
 
     def watch(self) -> Watcher: ...

@@ -1,6 +1,6 @@
 """All pipelines together. The daemon, the Python API and the benchmarks run this same code."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Literal
@@ -10,7 +10,7 @@ from gestured.models.settings import EnrollmentError, Kind
 from gestured.pipelines.assembly import assemble
 from gestured.pipelines.base import Demonstration, Pipeline, Sight, Take
 from gestured.pipelines.derived import derived
-from gestured.pipelines.fusion import DECOY
+from gestured.pipelines.fusion import COUNTER, DECOY
 from gestured.pipelines.options import Options
 from gestured.pipelines.ranking import Ranker
 from gestured.sensors.frames import Person
@@ -45,19 +45,14 @@ class Engine:
         """For spotting. Streams may go on in another thread meanwhile.
 
         Each example goes to the pipeline that sees most of the gesture in it, so that a raised arm does not set off a
-        finger pose. What the whole body does also goes to the depth pipelines. Counterexamples compete as decoys.
+        finger pose. What the whole body does also goes to the depth pipelines.
         """
         if (gestures := self._unprepared) is not None:
             owners = {e: self._owner(e, g.settings.kind) for g in gestures for e in g.examples}
             for pipeline in self.pipelines:
                 shares = {p for p in self.pipelines if p is pipeline or (pipeline.needs_depth and p.name != "hands")}
                 own = [replace(g, examples=tuple(e for e in g.examples if owners[e] in shares)) for g in gestures]
-                decoys = [
-                    Gesture(DECOY + g.name, g.settings, g.counterexamples)
-                    for g in own
-                    if g.examples and g.counterexamples
-                ]
-                pipeline.learn(own + decoys)
+                pipeline.learn([*own, *_decoys(gestures, own)] if any(g.examples for g in own) else ())
             self.for_anyone = {gesture.name for gesture in gestures if gesture.settings.anyone}
             self.sees_backs = any(_from_behind(example.track) for example in owners)
             self._unprepared = None
@@ -109,11 +104,29 @@ class Engine:
     def warnings(self, gesture: Gesture) -> list[str]:
         kind = gesture.settings.kind
         if owner := self.prepare()._owner(gesture.examples[-1], kind):
-            return [warning for warning in owner.warnings(gesture) if f"'{DECOY}" not in warning]
+            doubts = owner.doubts(gesture)
+            alike = {name.removeprefix(DECOY) for name in doubts.alike if not name.startswith(COUNTER)}
+            return [
+                *(f"it is very like '{name}', and may be taken for it" for name in sorted(alike - {gesture.name})),
+                *(f"it is like an everyday movement ({name}), which may set it off" for name in doubts.habits[:1]),
+            ]
         return [f"'{gesture.name}' is a {kind} and this take is none, so it helps only in searches"]
 
     def rank(self, track: Track, top: int | None = None) -> list[Match]:
         return [Match(name, 1 / (1 + distance)) for name, distance in self.ranker.rank(track, top)]
+
+
+def _decoys(gestures: Sequence[Gesture], own: Sequence[Gesture]) -> Iterator[Gesture]:
+    """What competes with a pipeline's `own` gestures, and gives no event.
+
+    Those are their counterexamples, and the movement of every other gesture: a sign of the fingers has an arm to it
+    too, which would be taken for the most similar gesture of the arms.
+    """
+    for gesture, share in zip(gestures, own, strict=True):
+        if not share.examples:
+            yield Gesture(DECOY + gesture.name, gesture.settings.changed({"kind": "motion"}), gesture.examples)
+        elif gesture.counterexamples:
+            yield Gesture(COUNTER + gesture.name, gesture.settings, gesture.counterexamples)
 
 
 def _from_behind(track: Track) -> bool:

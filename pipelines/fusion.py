@@ -7,11 +7,10 @@ from collections.abc import Mapping
 from gestured.pipelines.base import Candidate, Verdict
 from gestured.pipelines.options import DEPTH_PIPELINES
 
-DECOY = "/"  # before a gesture's name, for its counterexamples. No real name holds it.
+# Before the name of a gesture that another pipeline spots, or of its counterexamples. No real name holds a slash.
+DECOY, COUNTER = "/", "/not "
 _SURE = 0.8
-_WORST = (
-    1.2  # a pipeline that saw nothing like it may have been fooled by clothes or light, so that counts only so much
-)
+_WORST = 1.2  # a pipeline that saw nothing like it may have been fooled by clothes or light
 _LIMIT = 0.99
 Scores = Mapping[str, Mapping[str, float]]  # by pipeline and gesture
 
@@ -33,7 +32,7 @@ def explanation(candidate: Candidate, scores: Scores) -> dict[str, Verdict]:
         score = candidate.score if pipeline == candidate.pipeline else own[candidate.gesture]
         rivals = {name: value for name, value in own.items() if name != candidate.gesture and math.isfinite(value)}
         rival = min(rivals, key=rivals.__getitem__, default=None)
-        runner_up = rival and rival.replace(DECOY, "not "), round(rivals[rival], 3) if rival else None
+        runner_up = rival and rival.removeprefix(DECOY), round(rivals[rival], 3) if rival else None
         return Verdict(round(score, 3) if math.isfinite(score) else None, 1.0, *runner_up)
 
     known = {candidate.pipeline: {candidate.gesture: candidate.score}} | {

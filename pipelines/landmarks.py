@@ -9,7 +9,7 @@ import numpy as np
 
 from gestured.models.gestures import Example, Gesture
 from gestured.models.settings import EnrollmentError, Kind
-from gestured.pipelines.base import Sight, Take
+from gestured.pipelines.base import TOO_ALIKE, Doubts, Sight, Take
 from gestured.pipelines.derived import derived
 from gestured.pipelines.holding import PoseBank, PoseEntry
 from gestured.pipelines.motions import Motion, MotionBank, MotionEntry, other_counts
@@ -24,7 +24,6 @@ _MIN_SEEN_S = 0.2
 _OTHER_COUNT_STRICTNESS = 1.15  # so that "twice" and "three times" can still be two gestures
 _GONE_S = 0.6
 _TELLING_SHARE = 0.6  # of a demonstration: a hand that is seen for less would be missed as often
-_TOO_ALIKE = 0.75  # of a threshold: closer than this, ordinary variation crosses over
 
 
 @dataclass
@@ -95,11 +94,11 @@ class LandmarkPipeline:
     def watch(self) -> PostureWatcher:
         return PostureWatcher(self.name, self._sense.reader(), lambda: self.banks)
 
-    def warnings(self, gesture: Gesture) -> list[str]:
+    def doubts(self, gesture: Gesture) -> Doubts:
         newest = replace(gesture, examples=gesture.examples[-1:])
         lesson = self._lesson(newest.examples[0], gesture.settings.kind)
         if lesson is None:
-            return []
+            return Doubts()
         banks, anatomy = self.banks, self._sense.anatomy
         shares = self._sense.manner.trim_shares
         everyday = {
@@ -107,21 +106,18 @@ class LandmarkPipeline:
         }
         if gesture.settings.kind == "pose":
             own = PoseBank(anatomy, self._sense.manner, list(self._pose_entries(newest)))
-            others = dict.fromkeys(banks.poses.names[banks.poses.scores(lesson.pose) < _TOO_ALIKE])
+            others = list(banks.poses.names[banks.poses.scores(lesson.pose) < TOO_ALIKE])
             habits = [name for name, postures in everyday.items() if own.scores(postures[len(postures) // 2]).min() < 1]
         else:
             shown = lesson.motions[0].postures
-            others = dict.fromkeys(e.gesture for e in banks.motions.entries if e.motion.score(shown) < _TOO_ALIKE)
+            others = [e.gesture for e in banks.motions.entries if e.motion.score(shown) < TOO_ALIKE]
             entries = list(self._motion_entries(newest))
             habits = [
                 name
                 for name, postures in everyday.items()
                 if any(entry.motion.score(postures) * entry.strictness < 1 for entry in entries)
             ]
-        return [
-            *(f"it is very like '{name}', and may be taken for it" for name in others if name != gesture.name),
-            *(f"it is like an everyday movement ({name}), which may set it off" for name in habits[:1]),
-        ]
+        return Doubts(others, habits)
 
     def _take(self, times: Times, timeline: Timeline, span: Span, asked: Kind | None) -> Take:
         timeline.check(span, asked)

@@ -13,7 +13,7 @@ import numpy as np
 from gestured.models.gestures import Example, Gesture
 from gestured.models.settings import EnrollmentError, Kind
 from gestured.pipelines.bags import Method, likenesses, merged
-from gestured.pipelines.base import Candidate, Side, Sight, Sighting, Take
+from gestured.pipelines.base import TOO_ALIKE, Candidate, Doubts, Side, Sight, Sighting, Take
 from gestured.pipelines.derived import derived
 from gestured.pipelines.moments import Moment, moments
 from gestured.pipelines.spotting import HISTORY_TICKS, Bank, History, Rules, Spot, Spotter, lowest_scores
@@ -28,7 +28,6 @@ _RULES = Rules(proposal_limit=1.0, evidence=1.3, rival_scores=(0.8, 1.2), max_wa
 _TRIM = 0.06, 0.92
 _TEMPLATE_RADIUS_S, _STREAM_WINDOW_S = 0.16, 0.25  # one shot's keypoints are too few to go by
 _LEAST_LIKENESS, _LEAST_COST = 0.1, 0.5  # no moment counts too much either way, least of all one of keeping still
-_TOO_ALIKE = 0.75  # of the threshold
 
 
 @dataclass(frozen=True)
@@ -92,7 +91,7 @@ class DepthPipeline:
             self._method, [template for gesture in gestures for template in self._templates(gesture)]
         )
 
-    def warnings(self, gesture: Gesture) -> list[str]:
+    def doubts(self, gesture: Gesture) -> Doubts:
         track = gesture.examples[-1].track
         others = _VoteBank(
             self._method, [template for template in self._bank.entries if template.gesture != gesture.name]
@@ -102,8 +101,7 @@ class DepthPipeline:
             track.film.t if track.film else (), moments(track, False, self._method.with_forests), strict=True
         ):
             found += watcher.step(Sighting(t, moment=moment))
-        names = {candidate.gesture for candidate in found + watcher.finish() if candidate.score < _TOO_ALIKE}
-        return [f"it is very like '{name}', and may be taken for it" for name in sorted(names)]
+        return Doubts([candidate.gesture for candidate in found + watcher.finish() if candidate.score < TOO_ALIKE])
 
     def watch(self) -> "_Watcher":
         return _Watcher(self.name, self._method, lambda: self._bank)

@@ -64,7 +64,7 @@ class Stream:
 
     def _weighed(self, found: list[Candidate]) -> Iterator[Candidate]:
         engine = self._engine
-        for candidate in found:
+        for candidate in (candidate for candidate in found if DECOY not in candidate.gesture):
             is_operator = candidate.person in (self._operator, NOBODY.id) and not self._last.vacant
             if is_operator or engine.options.operator.anyone or candidate.gesture in engine.for_anyone:
                 scores = self._scores(candidate.person, self._last.t - candidate.end + _DISAGREEMENT_S)
