@@ -28,6 +28,7 @@ _ARM_PATIENCE_S = 0.5  # an arm that is gone for longer has dropped out of the p
 _POSE_RADIUS = 0.19  # for one arm: about 18° at the shoulder
 _IDLE_ARM_POSE_WEIGHT = 0.3  # lets it hang or lie on a desk, but not rise
 _ORDINARY_LEAN = 0.15
+_LEAN_TRUST = 0.5  # seen by a webcam, the trunk seems to lean whenever an arm goes up
 _ARM_JOINTS = tuple(int(side + joint) for side in SIDES for joint in (ELBOW, WRIST, HAND))
 
 BODY_MANNER = Manner(
@@ -143,7 +144,9 @@ class BodySense:
         """Not if the arms only go up to show the hands, and down again."""
         wrists = postures[:, :12].reshape(-1, 2, 2, 3)[:, :, 1]
         raised = self._unrest(postures)[:, :2].max(axis=0) >= MIN_DISTINCTNESS
-        ranges = self.anatomy.lengths(np.ptp(postures, axis=0))
+        reaches = np.ptp(postures, axis=0)
+        reaches[26] *= _LEAN_TRUST
+        ranges = self.anatomy.lengths(reaches)
         if not raised.any() or ranges[4:9].max() > self.manner.min_movement:
             return bool(ranges.max() > 2 * self.manner.min_movement or kind == "pose")
         for wrist, outward in zip(wrists.transpose(1, 0, 2)[raised], np.array([1, -1])[raised], strict=True):
