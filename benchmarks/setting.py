@@ -1,9 +1,26 @@
 """What all benchmarks share."""
 
 import os
+import tempfile
+import time
+from contextlib import contextmanager
 from pathlib import Path
 
 DATA = Path(os.environ.get("GESTURED_DATA", Path(__file__).parents[2] / "shared" / "data"))
+
+
+@contextmanager
+def private_home():
+    """A folder in which daemons and commands see nothing of the user's own."""
+    with tempfile.TemporaryDirectory() as folder:
+        os.environ |= dict.fromkeys(("XDG_CONFIG_HOME", "XDG_CACHE_HOME"), folder)
+        yield Path(folder)
+
+
+def timed(action, *arguments):
+    started = time.perf_counter()
+    action(*arguments)
+    return time.perf_counter() - started
 
 
 def one_core():

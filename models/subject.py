@@ -7,9 +7,8 @@ from gestured.models.following import Follower
 from gestured.models.hands import Hand, HandFinder
 from gestured.models.lifting import Lifter
 from gestured.models.regions import Region, Snapshot
-from gestured.sensors.frames import ELBOW, HAND, HAND_POINTS, LEFT, RIGHT, WRIST, Person, Picture
+from gestured.sensors.frames import ELBOW, HAND, HAND_POINTS, SIDES, WRIST, Person, Picture
 
-SIDES = (LEFT, RIGHT)
 _PALM_M = 0.09
 _REACH_M = 0.22  # from where the body says a hand is
 _MIN_PALM_M, _MAX_PALM_M = 0.035, 0.4  # at the body's scale: a hand held towards the camera looks large

@@ -64,6 +64,7 @@ class ActingHands:
     dominant: Floats
     other: Floats | None
     left_handed: bool
+    slot: int  # the dominant one's, as a `Linker` has it
 
 
 def acting_hands(track: Track) -> ActingHands | None:
@@ -96,9 +97,9 @@ def _acting_hands(track: Track) -> ActingHands | None:
         first_is_right = right[0] - right[1] - 0.3 * np.tanh((centres[both, 0, 0] - centres[both, 1, 0]).mean())
         right = np.array([first_is_right, -first_is_right])
     if (lows[span, 1 - dominant] < _IDLE_PALMS).mean() <= _TWO_HANDED_SHARE:
-        return ActingHands(t[span], filled[dominant], None, bool(right[dominant] < 0))
+        return ActingHands(t[span], filled[dominant], None, bool(right[dominant] < 0), dominant)
     dominant = int((effort + _RIGHT_HANDED_ODDS * (right > 0)).argmax())
-    return ActingHands(t[span], filled[dominant], filled[1 - dominant], bool(right[dominant] < 0))
+    return ActingHands(t[span], filled[dominant], filled[1 - dominant], bool(right[dominant] < 0), dominant)
 
 
 def at_times(t: Times, points: Floats, wanted: Times) -> Floats:

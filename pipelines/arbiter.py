@@ -2,7 +2,7 @@
 
 import math
 import secrets
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Literal
@@ -68,7 +68,7 @@ class Arbiter:
         self._settings: Mapping[str, Settings] = {}
         self._sent = Counter[str]()
         self._holds: dict[str, _Hold] = {}
-        self._triggered: list[_Opinion] = []
+        self._commands: deque[_Opinion] = deque(maxlen=8)
         self._enrolling = False
         self._now = -math.inf
         # A pose that settled before its gesture's time, or its sensor's, has to be made anew.
@@ -124,6 +124,7 @@ class Arbiter:
                 events += self._trigger(opinion, report.t)
             elif name not in self._holds:
                 self._holds[name] = _Hold(opinion, report.t + _RENEWAL_S)
+                self._commands.append(opinion)
                 events.append(self._event(opinion, "begin", report.t))
         return events
 
@@ -169,12 +170,12 @@ class Arbiter:
 
     def _trigger(self, opinion: _Opinion, t: float) -> list[Event]:
         urgent = self._settings[opinion.best.gesture].priority
-        for earlier in self._triggered:
+        for earlier in self._commands:
             repeated = earlier.best.gesture == opinion.best.gesture
             same_person = (earlier.sensor, earlier.best.person) == (opinion.sensor, opinion.best.person)
             if (repeated or (same_person and not urgent)) and _overlap(earlier.best, opinion.best):
                 return []
-        self._triggered = [*self._triggered[-7:], opinion]
+        self._commands.append(opinion)
         return [self._event(opinion, "trigger", t)]
 
     def _end(self, name: str, reason: Reason) -> Event:
@@ -205,5 +206,9 @@ class Arbiter:
         )
 
 
-def _overlap(a: Candidate, b: Candidate) -> bool:
-    return min(a.end, b.end) - max(a.start, b.start) > _SHARED * min(a.end - a.start, b.end - b.start)
+def _overlap(earlier: Candidate, motion: Candidate) -> bool:
+    """Of a pose only the beginning counts: one pipeline may see the way into it and out again as a motion."""
+    if earlier.kind == "pose":
+        return motion.start < earlier.start and earlier.end < motion.end
+    shared = min(earlier.end, motion.end) - max(earlier.start, motion.start)
+    return shared > _SHARED * min(earlier.end - earlier.start, motion.end - motion.start)

@@ -29,10 +29,14 @@ NO_KEYPOINTS = Keypoints(np.empty((0, 2), np.float32), np.empty((0, VALUES), np.
 
 @dataclass(frozen=True)
 class Features:
-    """`salient` keypoints are on whatever has left its resting place, so they last through a pause."""
+    """`salient` keypoints are on whatever has left its resting place, so they last through a pause.
+
+    travel: by how many pixels the moving ones have moved since the last shot, on average.
+    """
 
     moving: Keypoints
     salient: Keypoints
+    travel: float = 0.0
 
 
 class Reference:
@@ -65,11 +69,7 @@ class Extractor:
         self._flow = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_ULTRAFAST)
         self._flow.setFinestScale(1)
         self._with_salient = with_salient
-        self._t, self._last, self._still = (
-            -np.inf,
-            Shot(*np.empty((2, 0, 0), np.uint8)),
-            Features(NO_KEYPOINTS, NO_KEYPOINTS),
-        )
+        self._t, self._last = -np.inf, Shot(*np.empty((2, 0, 0), np.uint8))
 
     def step(self, t: float, shot: Shot) -> Features:
         """The same object again for as long as nothing changes."""
@@ -82,7 +82,7 @@ class Extractor:
         pairs = (shot.grey, last.grey), (shot.depth, last.depth)
         # Backwards, so that the flow lies where the hand is now.
         flows = np.array([self._flow.calc(*pair, None) for pair in pairs])  # type: ignore[call-overload]
-        flows /= -gap_s / _FLOW_UNIT_S
+        whole = flows = flows / (-gap_s / _FLOW_UNIT_S)
         masks = [near_and_fast(shot.depth, flows[0], flows[1])]
         masks.append(self._reference.salient(shot.depth) if self._with_salient else np.zeros_like(masks[0]))
         left, top, width, height = cv2.boundingRect((masks[0] | masks[1]).view(np.uint8))
@@ -99,4 +99,6 @@ class Extractor:
                     (points[:, :0:-1] + (x, y)).astype(np.float32), described(space, flows, points, spaces)
                 )
         self._still = Features(NO_KEYPOINTS, found[1])
-        return Features(*found)
+        x, y = found[0].places.astype(int).T
+        speeds = np.linalg.norm(whole[:, y, x], axis=-1)
+        return Features(found[0], found[1], float(speeds.mean()) * gap_s / _FLOW_UNIT_S if speeds.size else 0.0)

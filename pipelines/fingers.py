@@ -1,5 +1,6 @@
 """Hands as postures: each finger's bend, the way the hand is turned, and its path."""
 
+import math
 from dataclasses import dataclass
 from functools import partial
 
@@ -13,6 +14,7 @@ from gestured.pipelines.sense import Manner, Pose, Reader, Reading
 from gestured.pipelines.spotting import Rules
 from gestured.sensors import frames
 from gestured.sensors.frames import Floats, Person, Times
+from gestured.sensors.kernel import kernel
 from gestured.sensors.palms import MIDDLE_BASE, PALM, TIPS, WRIST, length, palm_normal, palm_size, rightness, unit
 from gestured.sensors.track import Track
 
@@ -40,6 +42,8 @@ _TO = np.array([(17, 9, 5), *((0, tip - 3, 0) for tip in TIPS[1:])]).ravel()
 # Between neighbouring fingertips, and from the thumb's to the middle finger's.
 _FROM, _TO = np.append(_FROM, [4, 4, 8, 12, 16]), np.append(_TO, [8, 12, 12, 16, 20])
 FINGER_VALUES, _SHAPE_VALUES = 15, len(_FROM)
+_OWN_VALUES = _SHAPE_VALUES + 9  # with the turn and the path
+_SEEN_T, _SIZE, _RIGHTNESS, _CENTRE, _WAY = 0, 1, 2, 3, 6  # the columns of a reader's state
 _SHAPE_SCALES = np.array([_FINGER] * 17 + [_SPLAY] * 3, np.float32)
 _RELAXED = np.array(
     [1.05, 0.75, 0.55, 1.55, 0.8, 1.48, 1.55, 0.82, 1.5, 1.42, 0.75, 1.38, 1.3, 0.63, 1.24, 0.5, 0.65, 0.25, 0.22, 0.3]
@@ -74,12 +78,14 @@ class HandSense:
     )
 
     def take(self, track: Track) -> tuple[Times, Floats] | None:
-        if (acting := acting_hands(track)) is None:
+        """Read as a stream would be, so that the take is a perfect match of itself."""
+        if track.hands is None or (acting := acting_hands(track)) is None:
             return None
-        other = np.full_like(acting.dominant, np.nan) if acting.other is None else acting.other
-        hands = np.stack([acting.dominant, other], axis=1)
-        centres = hands[:, :, PALM].mean(axis=2)
-        return acting.t, _postures(_hand_postures(hands), centres[:, 0], centres[:, 1] - centres[:, 0])
+        postures = _HandReader().read(track.t, track.hands)[1][:, acting.slot]
+        if acting.other is None:
+            postures[:, _OWN_VALUES:] = np.nan
+        raised = np.isfinite(postures[:, 0]) & (track.t >= acting.t[0]) & (track.t <= acting.t[-1])
+        return track.t[raised], postures[raised]
 
     def reader(self) -> Reader:
         return _HandReader()
@@ -123,53 +129,52 @@ class _HandReader:
 
     def __init__(self) -> None:
         self._linker = Linker()
-        self._seen_t = np.full(2, -np.inf)
-        self._sizes, self._rightness = np.ones(2, np.float32), np.zeros(2)
-        self._centres, self._paths = np.zeros((2, 3), np.float32), np.zeros((2, 3), np.float32)
+        self._state = np.zeros((2, 9))
+        self._state[:, _SEEN_T] = -np.inf
 
     def __call__(self, t: float, person: Person) -> list[Reading]:
         if person.hands is None:
             return []
-        hands = self._linker(np.array([t]), person.hands[None])[0]
-        postures, centres, sizes, right = (
-            _hand_postures(hands),
-            hands[:, PALM].mean(axis=1),
-            palm_size(hands),
-            rightness(hands),
-        )
-        readings = []
-        for slot in np.flatnonzero(np.isfinite(sizes)).tolist():
-            fresh = min(t - self._seen_t[slot], 1.0)  # sizes and sides are means over about a second
-            self._sizes[slot] += fresh * (sizes[slot] - self._sizes[slot])
-            self._rightness[slot] += fresh * (right[slot] - self._rightness[slot])
-            step = (centres[slot] - self._centres[slot]) / self._sizes[slot]
-            self._paths[slot] = self._paths[slot] + step if fresh < 1 else 0
-            self._seen_t[slot], self._centres[slot] = t, centres[slot]
-            apart = (centres[1 - slot] - centres[slot]) / self._sizes[slot]
-            posture = _postures(postures[None, [slot, 1 - slot]], self._paths[None, slot], apart[None])
-            readings.append(Reading(posture, slot, self._side(slot, hands[slot, WRIST], person.body)))
-        return readings
+        (hands,), postures = self.read(np.array([t]), person.hands[None])
+        return [
+            Reading(postures[:, slot], slot, self._side(slot, hands[slot, WRIST], person.body))
+            for slot in range(2)
+            if math.isfinite(hands[slot, WRIST, 0])
+        ]
+
+    def read(self, t: Times, hands: Floats) -> tuple[Floats, Floats]:
+        """(T, 2, 21, 3) to the same in steady slots, and to (T, 2, values)."""
+        hands = self._linker(t, hands)
+        turn = unit(hands[..., MIDDLE_BASE, :] - hands[..., WRIST, :]), palm_normal(hands)
+        own = np.concatenate([finger_spans(hands) * _SHAPE_SCALES, *(v * _TURN for v in turn)], axis=-1)
+        paths, apart = _followed(t, hands[:, :, PALM].mean(axis=2), palm_size(hands), rightness(hands), self._state)
+        return hands, np.concatenate([own, paths * _PATH, own[:, ::-1], apart * _PATH], axis=-1, dtype=np.float32)
 
     def _side(self, slot: int, wrist: Floats, body: Floats | None) -> Side:
         if body is not None:
-            left, right = length(body[[frames.LEFT + frames.WRIST, frames.RIGHT + frames.WRIST]] - wrist)
-            if np.isfinite(left + right):
+            left, right = length(body[frames.SIDES + frames.WRIST] - wrist).tolist()
+            if math.isfinite(left + right):
                 return "right" if right < left else "left"
-        return "right" if self._rightness[slot] > 0 else "left"
+        return "right" if self._state[slot, _RIGHTNESS] > 0 else "left"
+
+
+@kernel("UniTuple(f4[:, :, ::1], 2)(f8[:], f4[:, :, :], f4[:, :], f4[:, :], f8[:, ::1])")
+def _followed(t: Times, centres: Floats, sizes: Floats, right: Floats, state: Times) -> tuple[Floats, Floats]:
+    """Each hand's path, and where the other is from it, in palm sizes. Sizes and sides are means over a second."""
+    paths, apart = np.full(centres.shape, np.nan, np.float32), np.full(centres.shape, np.nan, np.float32)
+    for frame, slot in np.ndindex(sizes.shape):
+        if np.isfinite(sizes[frame, slot]):
+            own, centre = state[slot], centres[frame, slot]
+            fresh, own[_SEEN_T] = min(t[frame] - own[_SEEN_T], 1.0), t[frame]
+            own[_SIZE] += fresh * (sizes[frame, slot] - own[_SIZE])
+            own[_RIGHTNESS] += fresh * (right[frame, slot] - own[_RIGHTNESS])
+            for axis in range(3):
+                own[_WAY + axis] += (centre[axis] - own[_CENTRE + axis]) / own[_SIZE]
+                paths[frame, slot, axis], own[_CENTRE + axis] = own[_WAY + axis], centre[axis]
+                apart[frame, slot, axis] = (centres[frame, 1 - slot, axis] - centre[axis]) / own[_SIZE]
+    return paths, apart
 
 
 def finger_spans(hands: Floats) -> Floats:
     """(…, 21, 3) to (…, _SHAPE_VALUES) palm sizes. They do not change when the hand is turned or mirrored."""
     return np.asarray(length(hands[..., _FROM, :] - hands[..., _TO, :]) / palm_size(hands)[..., None])
-
-
-def _hand_postures(hands: Floats) -> Floats:
-    """(…, 21, 3) to (…, _SHAPE_VALUES + 6)."""
-    shape = finger_spans(hands)
-    turn = unit(hands[..., MIDDLE_BASE, :] - hands[..., WRIST, :]), palm_normal(hands)
-    return np.concatenate([shape * _SHAPE_SCALES, *(v * _TURN for v in turn)], axis=-1)
-
-
-def _postures(hands: Floats, path: Floats, apart: Floats) -> Floats:
-    """hands: (T, 2, _SHAPE_VALUES + 6). path and apart: (T, 3) in palm sizes."""
-    return np.concatenate([hands[:, 0], path * _PATH, hands[:, 1], apart * _PATH], axis=1, dtype=np.float32)

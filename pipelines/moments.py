@@ -26,6 +26,7 @@ class Moment:
     words: Coded
     mfsk: Coded
     sfrf: Coded
+    travel: float
 
 
 class Coder:
@@ -44,7 +45,7 @@ class Coder:
             if self._with_forests:
                 mfsk = Coded(moving.places, books.mfsk(moving.descriptors))
                 sfrf = Coded(salient.places, books.sfrf(salient.descriptors))
-            self._last = features, Moment(words, mfsk, sfrf)
+            self._last = features, Moment(words, mfsk, sfrf, features.travel)
         return self._last[1]
 
 

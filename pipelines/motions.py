@@ -13,7 +13,7 @@ import numpy as np
 from gestured.pipelines.base import Side
 from gestured.pipelines.dtw import frame_costs, warp_distance
 from gestured.pipelines.postures import RATE_HZ, Anatomy, stretched, with_headings
-from gestured.pipelines.spotting import Bank, Rules
+from gestured.pipelines.spotting import Bank, Check, Rules
 from gestured.sensors.frames import Floats
 from gestured.sensors.kernel import kernel
 
@@ -122,10 +122,10 @@ class MotionBank(Bank):
         latest = features(self.anatomy, recent[-3:])[-2 if len(recent) > 1 else 0]
         return frame_costs(self._frames, self.bounds, self._weights, latest)
 
-    def verify(self, index: int, performance: Floats, proposed: float) -> tuple[float, float]:
+    def verify(self, index: int, performance: Floats, proposed: float) -> Check:
         entry = self.entries[index]
         score = entry.motion.score(performance) * entry.strictness
-        return score, float(np.linalg.norm(np.diff(performance, axis=0), axis=1).sum()) if score < 1 else 0
+        return Check(score, float(np.linalg.norm(np.diff(performance, axis=0), axis=1).sum()) if score < 1 else 0)
 
     def is_near_miss(self, index: int, performance: Floats) -> bool:
         return self.entries[index].motion.is_near_miss(performance)

@@ -7,8 +7,7 @@ import numpy as np
 
 from gestured.models.gestures import Gesture
 from gestured.pipelines.index import Basis, Search
-from gestured.pipelines.trajectories import SIDES
-from gestured.sensors.frames import ELBOW, WRIST, Floats, Times
+from gestured.sensors.frames import ELBOW, SIDES, WRIST, Floats, Times
 from gestured.sensors.track import Track
 
 

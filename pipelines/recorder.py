@@ -7,7 +7,7 @@ import numpy as np
 from gestured.models.settings import MAX_TAKE_S, EnrollmentError, Kind
 from gestured.pipelines.base import Demonstration
 from gestured.pipelines.engine import Engine
-from gestured.sensors.frames import LEFT, RIGHT, SHOULDER, Frame
+from gestured.sensors.frames import SHOULDER, SIDES, Frame
 from gestured.sensors.track import Track
 
 _LOOK_INTERVAL_S = 0.15
@@ -65,6 +65,6 @@ class Recorder:
 def _walks(track: Track) -> bool:
     if track.body is None:
         return False
-    shoulders = track.body[:, [LEFT + SHOULDER, RIGHT + SHOULDER]].mean(axis=1)
+    shoulders = track.body[:, SIDES + SHOULDER].mean(axis=1)
     seen = shoulders[np.isfinite(shoulders[:, 0])]
     return len(seen) > 0 and float(np.linalg.norm(seen[-1] - seen[0])) > _WALK_M

@@ -1,5 +1,6 @@
 """The `alstf` and `voting` pipelines: motions found in colour and depth, with no skeleton."""
 
+import math
 from bisect import bisect
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
@@ -16,7 +17,7 @@ from gestured.pipelines.bags import Method, likenesses, merged
 from gestured.pipelines.base import TOO_ALIKE, Candidate, Doubts, Side, Sight, Sighting, Take
 from gestured.pipelines.derived import derived
 from gestured.pipelines.moments import Moment, moments
-from gestured.pipelines.spotting import HISTORY_TICKS, Bank, History, Rules, Spot, Spotter, lowest_scores
+from gestured.pipelines.spotting import HISTORY_TICKS, Bank, Check, History, Rules, Spot, Spotter, lowest_scores
 from gestured.pipelines.stirring import Stirring
 from gestured.pipelines.votes import Bag, Ballot
 from gestured.sensors.frames import MAX_SHOT_GAP_S, Floats, Times
@@ -32,7 +33,7 @@ _LEAST_LIKENESS, _LEAST_COST = 0.1, 0.5  # no moment counts too much either way,
 
 @dataclass(frozen=True)
 class _Template:
-    """amounts: a performance's moving keypoints, summed over its seconds, and those seconds."""
+    """amounts: a performance's moving keypoints, summed over its seconds; those seconds; and how far they travelled."""
 
     gesture: str
     bags: list[Bag]
@@ -51,11 +52,12 @@ class _VoteBank(Bank):
         self.ballot = Ballot([bag for template in templates for bag in template.bags]) if templates else None
         self.rest_votes = np.array([self.ballot.votes(part) for part in method.rest if self.ballot], np.float32)
 
-    def verify(self, index: int, performance: Floats, proposed: float) -> tuple[float, float]:
+    def verify(self, index: int, performance: Floats, proposed: float) -> Check:
         """Alignment forgives too little movement, and beyond half to double speed. This does not."""
         amounts = performance.sum(axis=0)
-        unlike = np.maximum(np.abs(np.log((amounts + 0.1) / self.entries[index].amounts)) - (0.3, 0.5), 0) @ (0.45, 0.5)
-        return proposed * float(np.exp(unlike)), float(amounts[0])
+        keypoints, seconds, travel = map(math.log, ((amounts + 0.1) / self.entries[index].amounts).tolist())
+        unlike = 0.45 * max(abs(keypoints) - 0.3, 0) + 0.5 * max(abs(seconds) - 0.5, 0) + max(-travel - 0.45, 0)
+        return Check(proposed * math.exp(unlike), float(amounts[0]), math.exp(travel))
 
     def is_near_miss(self, index: int, performance: Floats) -> bool:
         return False  # flow and place are in every code: reversed or with the other arm, nothing matches
@@ -130,9 +132,13 @@ class DepthPipeline:
 def _amounts(track: Track, span: Times, method: Method) -> Floats:
     """A row for each shot in the span."""
     assert track.film
-    t, counts = track.film.t, [len(moment.words.places) for moment in moments(track, False, method.with_forests)]
-    seconds = np.diff(t, prepend=t[0]).clip(0, MAX_SHOT_GAP_S)
-    return np.asarray(np.column_stack([counts * seconds, seconds])[(t >= span[0]) & (t <= span[1])], np.float32)
+    t, every = track.film.t, moments(track, False, method.with_forests)
+    rows = np.array(list(map(_amount, every, np.diff(t, prepend=t[0]).clip(0, MAX_SHOT_GAP_S))))
+    return np.asarray(rows[(t >= span[0]) & (t <= span[1])])
+
+
+def _amount(moment: Moment, seconds: float) -> Floats:
+    return np.array([len(moment.words.places) * seconds, seconds, moment.travel], np.float32)
 
 
 @dataclass(frozen=True)
@@ -149,7 +155,7 @@ class _Watcher:
         self.pipeline, self._method, self._bank = pipeline, method, bank
         self._times: deque[float] = deque(maxlen=HISTORY_TICKS)
         self._stretch: list[_Voted] = []
-        self._history, self._spotter, self._person = History(2), Spotter(bank()), 0
+        self._history, self._spotter, self._person = History(3), Spotter(bank()), 0
         self._costs: Floats | None = None
 
     def step(self, view: Sighting) -> list[Candidate]:
@@ -175,7 +181,7 @@ class _Watcher:
             factors = np.array([factor for _, factor in self._method.pooled([v.parts for v in self._stretch])], "f")
             likeness = likenesses(factors @ sum((voted.votes for voted in self._stretch), bank.rest_votes))
             self._costs = np.maximum(-np.log(_LEAST_LIKENESS + (1 - _LEAST_LIKENESS) * likeness), _LEAST_COST)
-        recent = self._history.add(np.array([len(view.moment.words.places) * seconds, seconds], np.float32))
+        recent = self._history.add(_amount(view.moment, seconds))
         return found + list(map(self._triggered, self._spotter.step(self._history.tick, self._costs, recent)))
 
     def scores(self, seconds: float) -> dict[str, float]:

@@ -15,8 +15,8 @@ from gestured.pipelines.postures import RATE_HZ, Anatomy, Part
 from gestured.pipelines.sense import Manner, Pose, Reader, Reading
 from gestured.pipelines.spotting import Rules
 from gestured.pipelines.takes import MIN_DISTINCTNESS
-from gestured.pipelines.trajectories import SIDES, BodyPath, mirrored_body
-from gestured.sensors.frames import ELBOW, HAND, JOINTS, WRIST, Floats, Times
+from gestured.pipelines.trajectories import BodyPath, mirrored_body
+from gestured.sensors.frames import ELBOW, HAND, JOINTS, SIDES, WRIST, Floats, Times
 from gestured.sensors.track import Track
 
 # Depth is the least certain axis on every sensor, and a guess on a webcam.

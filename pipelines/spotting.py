@@ -8,7 +8,7 @@ from abc import ABC, abstractmethod
 from collections import deque
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
@@ -21,6 +21,7 @@ _WARP_PENALTY = 0.07
 _MAX_PROPOSALS = 4  # verified in one tick
 _CONFIRM_TICKS, _MAX_WAIT_TICKS = 2, 60
 _SHARED = 0.2  # of the shorter span: back-to-back gestures may share this much
+_ADJOINING_TICKS = 22
 _RIVAL_COVER, _RIVAL_FRAMES_LEFT = 0.5, 3
 
 
@@ -38,6 +39,14 @@ class Rules:
     evidence: float
     rival_scores: tuple[float, float]
     max_wait_ticks: int = _MAX_WAIT_TICKS
+
+
+class Check(NamedTuple):
+    """A span's score, which passes below 1; how much movement it holds; and what share of a performance that is."""
+
+    score: float
+    movement: float
+    share: float = 1.0
 
 
 class Entry(Protocol):
@@ -61,8 +70,8 @@ class Bank(ABC):
         self.frames_left = np.repeat(self.bounds[1:], np.diff(self.bounds)) - np.arange(self.bounds[-1]) - 1
 
     @abstractmethod
-    def verify(self, index: int, performance: Floats, proposed: float) -> tuple[float, float]:
-        """A proposed span's score for this entry, which passes below 1, and how much movement it holds."""
+    def verify(self, index: int, performance: Floats, proposed: float) -> Check:
+        """Of a span that was `proposed` for this entry with that score."""
 
     @abstractmethod
     def is_near_miss(self, index: int, performance: Floats) -> bool: ...
@@ -93,6 +102,12 @@ class Spot:
     first: int
     last: int
     evidence: float
+    share: float
+
+    def continues(self, other: "Spot") -> bool:
+        """Half of a movement that repeats itself can pass for the whole. The other half is no second performance."""
+        adjoins = self.entry.gesture == other.entry.gesture and self.first - other.last < _ADJOINING_TICKS
+        return adjoins and self.share + other.share < 1.5
 
     def overlaps(self, other: "Spot") -> bool:
         shared = min(self.last, other.last) - max(self.first, other.first)
@@ -120,14 +135,13 @@ class Spotter:
                     costs[index] = self._verify(int(index), tick, recent, float(costs[index]))
         given = []
         while self._pending and self._is_settled(self._pending[0], tick):
-            self._given = spot = self._pending.pop(0)
+            spot = self._pending[0]
             self._forget_before(tick - spot.last + round(_SHARED * (spot.last - spot.first)))
-            given.append(spot)
+            given += self._give()
         return given
 
     def finish(self) -> list[Spot]:
-        given, self._pending = self._pending, []
-        return given
+        return [spot for _ in range(len(self._pending)) for spot in self._give()]
 
     def scores(self, ticks: int) -> Iterable[tuple[str, float]]:
         """Each entry's lowest in the last `ticks`."""
@@ -139,6 +153,10 @@ class Spotter:
         self._forget_before(tick - pose_tick)
         self._pending = [spot for spot in self._pending if not spot.first < pose_tick < spot.last]
 
+    def _give(self) -> list[Spot]:
+        before, self._given = self._given, self._pending.pop(0)
+        return [] if before and self._given.continues(before) else [self._given]
+
     def _forget_before(self, ticks_ago: int) -> None:
         """What happened before then is accounted for, and may be no part of another motion."""
         self._paths[TOTAL, self._paths[AGE] > ticks_ago] = np.inf
@@ -146,11 +164,11 @@ class Spotter:
     def _verify(self, index: int, tick: int, recent: Floats, proposed: float) -> float:
         bank = self.bank
         performance = recent[-int(self._paths[AGE, bank.bounds[index + 1] - 1]) - 1 :]
-        score, movement = bank.verify(index, performance, proposed)
+        score, movement, share = bank.verify(index, performance, proposed)
         if score >= 1:
             return score
         first = tick - len(performance) + 1
-        spot = Spot(bank.entries[index], score, first, tick, movement * (bank.rules.evidence - score))
+        spot = Spot(bank.entries[index], score, first, tick, movement * (bank.rules.evidence - score), share)
         beaten = [other for other in self._pending if other.overlaps(spot)]
         if self._given and self._given.overlaps(spot):
             return score

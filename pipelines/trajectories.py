@@ -17,13 +17,13 @@ from gestured.sensors.frames import (
     OTHER_SIDE,
     RIGHT,
     SHOULDER,
+    SIDES,
     WRIST,
     Floats,
 )
 from gestured.sensors.palms import MIRROR, length, unit
 from gestured.sensors.track import Track
 
-SIDES = np.array([LEFT, RIGHT])
 _HEAD_M = 0.2  # above the shoulders
 _USUAL_TURN = 0.15  # radians
 _TRIM_SHARES = 0.15, 0.15

@@ -21,6 +21,7 @@ PELVIS, SPINE, NECK, HEAD = range(4)
 # A paired joint's index is its side's plus one of these.
 SHOULDER, ELBOW, WRIST, HAND, HIP, KNEE, ANKLE, FOOT = range(8)
 LEFT, RIGHT = 4, 12
+SIDES = np.array([LEFT, RIGHT])
 OTHER_SIDE = np.r_[:LEFT, RIGHT : len(JOINTS), LEFT:RIGHT]  # each joint's twin
 HAND_POINTS = 21
 MAX_SIDE = 1280  # of a picture: enough for the hands of someone four metres away, and more only costs time

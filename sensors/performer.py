@@ -104,6 +104,18 @@ class Performer:
         self.cues.append(Cue(gesture, start, self.now))
         return self
 
+    def improvise(self, seed: int, speed: float = 1.0) -> "Performer":
+        """A motion of one arm or both, from rest to rest. Whoever is given the same seed makes the same one."""
+        random, start = np.random.default_rng(seed), self.now
+
+        def arm(is_used: bool) -> Arm:
+            upper, fore = random.normal([(0.4, -0.3, 0.5), (0, 0.4, 0.5)], 0.6).tolist()
+            return (tuple(upper), tuple(fore)) if is_used else DOWN
+
+        moves = [(0.5, arm(seed % 3 != 0), arm(seed % 3 != 1)) for _ in range(3)]
+        self.move([*moves, (0.5, DOWN, DOWN)], speed).cues.append(Cue(str(seed), start, self.now))
+        return self
+
     def shape(self, name: str, seconds: float) -> "Performer":
         """Give the right hand one of the puppet's SHAPES."""
         self._shape = SHAPES[name]

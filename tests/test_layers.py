@@ -1,4 +1,6 @@
 import ast
+import subprocess
+import sys
 
 from tests.harness import ROOT
 
@@ -14,3 +16,8 @@ def test_imports_run_one_way():
         used = {f"{module}.".split(".")[1] for module in modules if module.startswith("gestured")}
         assert layer in used
         assert used <= set(LAYERS[: height + 1]), layer
+
+
+def test_only_a_worker_loads_the_compiler():
+    code = "import sys, gestured.cli.run, gestured.daemon.process; print(*{'numba', 'cv2', 'av'} & set(sys.modules))"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).split() == []

@@ -1,5 +1,6 @@
 from collections import defaultdict
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -37,6 +38,13 @@ def test_one_performance_gives_one_event():
     assert names(made, motion("a", 0.1, start=0.2), sensor="other") == []
     assert names(made, motion("a", 0.5, start=0.9)) == [("a", ["skeleton"])], "a repeat"
     assert names(made, motion("b", 0.5, start=0.9, person=2)) == [("b", ["skeleton"])], "someone else"
+
+
+@pytest.mark.parametrize(("settled", "heard"), [(8.2, []), (7.5, [("a", ["skeleton"])])])
+def test_the_way_into_a_pose_is_no_motion_but_one_made_beside_a_pose_is(settled, heard):
+    made, pose = arbiter(), Candidate("pose", "pose", 0.5, settled, settled + 0.3, "hands", 1)
+    assert names(made, pose) == [("pose", ["hands"])]
+    assert names(made, pose, motion("a", 0.5, start=7.9)) == heard
 
 
 def test_priority_wins_over_a_better_score():

@@ -13,7 +13,7 @@ from gestured.models import autoencoders, pretraining
 from gestured.pipelines.attention import Attention
 from gestured.pipelines.options import HandsOptions, Options
 from gestured.pipelines.states import extracted
-from gestured.sensors.performer import FINGERS, Performer
+from gestured.sensors.performer import DOWN, FINGERS, Performer
 from gestured.sensors.puppet import SHAPES, shaped
 from tests.harness import clip, commands, gestured, saved, shown
 
@@ -43,6 +43,29 @@ def test_the_fingers_decide_and_not_the_raised_arm(recognizer, gesture, seed, bo
 def test_an_arm_raised_with_a_slack_hand_is_nothing(recognizer):
     performer = Performer().rest(1).move([(0.6, *[((0.35, -0.9, 0.3), (0, 1, 0.3))] * 2)]).rest(3)
     assert recognizer.spot(clip(handed(performer))) == []
+
+
+@pytest.mark.parametrize("gesture", ["grab", "victory"])
+def test_the_arm_that_shows_a_hand_is_not_taken_for_a_gesture_of_the_arm(gesture):
+    def lift(seed):
+        ups = [(0.6, DOWN, ((0.35, -0.9, 0.3), (x, 1, 0.3))) for x in (0.2, -0.25, 0.2)]
+        return clip(handed(Performer(seed).rest(1).move([*ups, (0.55, DOWN, DOWN)], sloppiness=0.02).rest(1.2)))
+
+    recognizer, performance = Recognizer(), clip(handed(shown(gesture, 1, hold_s=1.2)))
+    recognizer.enroll("lift", lift(0), kind="motion")
+    assert commands(recognizer.spot(performance)) == ["lift"], "it is near enough"
+    recognizer.enroll(gesture, clip(handed(shown(gesture, hold_s=1.2))))
+    assert commands(recognizer.spot(performance)) == [gesture]
+    assert commands(recognizer.spot(lift(2))) == ["lift"]
+
+
+def test_real_signs_with_the_same_way_up_and_down_are_told_apart(data):
+    signs = {sign: Clip(data / f"intel/{sign}.mkv") for sign in ("yes", "student", "thanks", "want", "no")}
+    recognizer = Recognizer()
+    for sign in ("yes", "student", "want"):
+        recognizer.enroll(sign, signs[sign])
+    heard = [[(e.gesture, e.confidence > 0.95) for e in recognizer.spot(take)] for take in signs.values()]
+    assert heard == [[("yes", True)], [("student", True)], [], [("want", True)], []]
 
 
 def test_a_pose_begins_within_250_ms_and_lasts_through_lost_frames(recognizer):

@@ -9,7 +9,7 @@ import pytest
 
 from gestured import Clip, Recognizer
 from gestured.models.exchange import exported, imported
-from gestured.models.observer import Zone
+from gestured.models.needs import Zone
 from gestured.pipelines.options import OperatorOptions, Options
 from gestured.sensors.frames import Frame
 from gestured.sensors.performer import DOWN, MOTIONS, Performer

@@ -122,28 +122,20 @@ def test_noise_flicker_and_a_shadow_in_an_empty_room_give_nothing(recognizer):
         recognizer.enroll("nothing", clip(room))
 
 
-def test_skipping_loses_no_slow_or_small_gesture_at_30_fps():
+def wiggle(seed, speed):
     up, beside = (((0.35, -0.9, 0.3), (x, 1, 0.3)) for x in (-0.15, 0.2))
+    performer = Performer(seed).move([(0.1, DOWN, up)], sloppiness=0).rest(1)
+    performer.move([(0.5, DOWN, arm) for arm in (beside, up) * 2], speed, 0.02).rest(1.5)
+    return filmed(performer.track(30, 0).between(0.2, None))
 
-    ahead = (0.35, -0.9, 0.3), (-0.4, 1, 0.7)
 
-    def small(seed, speed):
-        moves = [(0.5, DOWN, arm) for arm in (beside, up, ahead, up)]
-        track = (
-            Performer(seed)
-            .move([(0.1, DOWN, up)], sloppiness=0)
-            .rest(1)
-            .move(moves, speed, 0.02)
-            .rest(1.5)
-            .track(30, 0)
-        )
-        return filmed(track.between(0.2, None))
-
-    recognizer = Recognizer(["alstf"])
-    recognizer.enroll("small", clip(small(0, 0.5)))
-    slow = small(1, 0.35)
-    assert any((a == b).all() for a, b in pairwise(slow.film.shots))
-    assert commands(recognizer.spot(clip(slow))) == ["small"]
+@pytest.mark.parametrize("pipeline", ["alstf", "voting"])
+def test_a_small_slow_movement_that_repeats_itself_is_one_event_although_frames_are_skipped(pipeline):
+    recognizer = Recognizer([pipeline])
+    recognizer.enroll("wiggle", clip(wiggle(0, 0.5)))
+    for speed in (0.7, 0.5, 0.35):
+        assert commands(recognizer.spot(clip(track := wiggle(1, speed)))) == ["wiggle"]
+    assert any((a == b).all() for a, b in pairwise(track.film.shots))
 
 
 def test_the_papers_setting_does_not_mind_the_order():
