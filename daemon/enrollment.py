@@ -17,6 +17,7 @@ from gestured.models.gestures import Example
 from gestured.models.settings import MAX_TAKE_S, EnrollmentError, Kind, checked_name
 from gestured.pipelines.base import Demonstration
 from gestured.sensors.errors import GesturedError
+from gestured.sensors.track import Track
 
 log = logging.getLogger(__name__)
 
@@ -63,7 +64,9 @@ class Enroller:
         return await self._start(request.name, get, store, request.wait)
 
     async def search(self, request: Search) -> dict[str, Any]:
-        """Takes a performance as a live enrolment does, but ranks it and stores nothing."""
+        """Without a `track`, takes a performance as a live enrolment does. Ranks it, and stores nothing."""
+        if request.track is not None:
+            return {"matches": await self._any_station().ask(messages.Rank(await _track(request.track), request.top))}
 
         async def rank(shown: Demonstration, station: Station) -> dict[str, Any]:
             return {"matches": await station.ask(messages.Rank(shown.example.track, request.top))}
@@ -109,9 +112,8 @@ class Enroller:
             raise
         finally:
             self._set_live(False)
-        announce(
-            "done", **{field: result[field] for field in ("gesture", "warnings") if field in result}
-        )  # no pictures
+        public = {field: result[field] for field in ("gesture", "warnings") if field in result}  # no pictures
+        announce("done", **public)
         return {"job": job, **result}
 
     def _set_live(self, live: bool) -> None:
@@ -124,9 +126,11 @@ class Enroller:
         raise EnrollmentError("the enrolment was cancelled", "cancelled")
 
     async def _examine(self, content: bytes, kind: Kind | None, usual: Kind | None) -> tuple[Demonstration, Station]:
-        track = (await asyncio.to_thread(Example.from_bytes, content)).track
-        station = next((station for station in self._stations if not station.ended), self._stations[0])
-        return await station.ask(messages.Examine(track, kind, usual)), station
+        station = self._any_station()
+        return await station.ask(messages.Examine(await _track(content), kind, usual)), station
+
+    def _any_station(self) -> Station:
+        return next((station for station in self._stations if not station.ended), self._stations[0])
 
     async def _record(self, request: messages.Record, announce: Callable[[str], None]) -> tuple[Demonstration, Station]:
         """The first sensor to see a whole demonstration gives it."""
@@ -167,3 +171,7 @@ class Enroller:
         raise EnrollmentError(
             "nobody was seen, because no sensor is giving frames: see `gestured status`", "nobody_seen"
         )
+
+
+async def _track(content: bytes) -> Track:
+    return (await asyncio.to_thread(Example.from_bytes, content)).track

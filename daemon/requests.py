@@ -35,6 +35,7 @@ _Timeout = Annotated[float, msgspec.Meta(gt=0, le=3600)]
 class Search(_Request, frozen=True):
     top: Annotated[int, msgspec.Meta(ge=1, le=100_000)] = 20
     timeout_s: _Timeout = 15.0
+    track: bytes | None = None
 
 
 class Enroll(_WithSettings, frozen=True):

@@ -43,7 +43,7 @@ def exported(gestures: Iterable[Gesture]) -> Any:
     """Plain dictionaries, lists and strings."""
 
     def packed(examples: Iterable[Example]) -> list[_Example]:
-        return [_Example(example.track.to_bytes()) for example in examples]
+        return [_Example(example.to_bytes()) for example in examples]
 
     entries = [_Gesture(g.name, g.settings, packed(g.examples), packed(g.counterexamples)) for g in gestures]
     return msgspec.to_builtins(_Document("gestured", FORMAT_VERSION, entries))
@@ -64,7 +64,7 @@ def imported(document: Any) -> list[Gesture]:
             examples = []
             for packed in entry.examples + entry.counterexamples:
                 examples.append(Example.from_bytes(packed.track))
-                size += examples[-1].track.nbytes
+                size += examples[-1].nbytes
                 if size > _MAX_UNPACKED_BYTES:
                     raise BadExport(f"it unpacks to more than {_MAX_UNPACKED_BYTES >> 20} MiB")
             shown, counter = tuple(examples[: len(entry.examples)]), tuple(examples[len(entry.examples) :])

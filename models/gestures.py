@@ -8,23 +8,29 @@ from typing import Any
 import msgspec
 
 from gestured.models.settings import Settings, check_clip_length
-from gestured.sensors.track import Track, read_track
+from gestured.sensors.errors import GesturedError
+from gestured.sensors.track import Track, read_track, unpacked_size
 
 _MAX_EXAMPLE_BYTES = 80 << 20  # unpacked: two minutes of shots, and of landmarks at 120 fps
 
 
-@dataclass(frozen=True, eq=False)
+class LibraryError(GesturedError):
+    code = "library"
+
+
 class Example:
     """A demonstration's source material. Features are rebuilt from it, so they may change between releases."""
 
-    track: Track
+    def __init__(self, track: Track) -> None:
+        self.track = track
 
     @classmethod
     def from_bytes(cls, content: bytes) -> "Example":
         """From a `.npz` track that may come from anyone."""
-        track = read_track(content, _MAX_EXAMPLE_BYTES)
-        check_clip_length(track.t[-1] - track.t[0])
-        return cls(track)
+        return Example(_unpacked(content))
+
+    def to_bytes(self) -> bytes:
+        return self.track.to_bytes()
 
     @cached_property
     def nbytes(self) -> int:
@@ -37,6 +43,34 @@ class Example:
         for array in self.track.arrays:
             digest.update(b"-" if array is None else array.tobytes())
         return digest.hexdigest()
+
+
+class PackedExample(Example):
+    """One from a library file, unpacked when its track is first needed. Most commands need none, nor a supervisor."""
+
+    def __init__(self, id_: str, content: bytes, owner: str) -> None:
+        self.id, self._content, self._owner = id_, content, owner
+        self.nbytes = unpacked_size(content)
+
+    @cached_property
+    def track(self) -> Track:  # type: ignore[override]
+        return self._read()
+
+    def to_bytes(self) -> bytes:
+        self._read()  # an export with a damaged example could not be imported
+        return self._content
+
+    def _read(self) -> Track:
+        try:
+            return _unpacked(self._content)
+        except GesturedError as error:
+            raise LibraryError(f"an example of {self._owner} is damaged, so remove that gesture: {error}") from None
+
+
+def _unpacked(content: bytes) -> Track:
+    track = read_track(content, _MAX_EXAMPLE_BYTES)
+    check_clip_length(track.t[-1] - track.t[0])
+    return track
 
 
 @dataclass(frozen=True)

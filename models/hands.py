@@ -7,9 +7,9 @@ import numpy as np
 from gestured.models.bodies import Body
 from gestured.models.networks import Detector, Network
 from gestured.models.regions import Region
+from gestured.sensors import palms
 from gestured.sensors.frames import ELBOW, HAND, WRIST, Floats, Picture
 
-_WRIST, _MIDDLE_BASE = 0, 9
 _KNUCKLES = [5, 9, 9, 13]
 _STEADY = [0, 1, 2, 3, 5, 6, 9, 10, 13, 14, 17, 18]  # fingertips would make the region jump
 _DEPTH_UNIT = 0.4  # of the network's z, in pixels
@@ -33,7 +33,7 @@ class Hand:
 
     @property
     def palm_pixels(self) -> float:
-        return float(np.linalg.norm(self.points[_MIDDLE_BASE] - self.points[_WRIST]))
+        return float(np.linalg.norm(self.points[palms.MIDDLE_BASE] - self.points[palms.WRIST]))
 
 
 class HandFinder:
@@ -48,7 +48,7 @@ class HandFinder:
         for _, (centre, corner, wrist, _, middle, *_) in self._detector.find(
             picture, within, _DOUBTFUL_LOGIT if doubtful else 0
         ):
-            size, up = float(np.abs(corner - centre).max()), _unit(middle - wrist)
+            size, up = float(np.abs(corner - centre).max()), palms.unit(middle - wrist)
             regions.append(Region.facing(centre + 0.5 * size * up, up, 2.6 * size))
         return regions
 
@@ -75,13 +75,9 @@ class HandFinder:
 
 
 def _region(pixels: Floats) -> Region:
-    up = _unit(pixels[_KNUCKLES].mean(axis=0) - pixels[_WRIST])
+    up = palms.unit(pixels[_KNUCKLES].mean(axis=0) - pixels[palms.WRIST])
     axes = np.array([[-up[1], up[0]], up])
     upright = pixels[_STEADY] @ axes.T
     low, high = upright.min(axis=0), upright.max(axis=0)
     centre = (low + high) / 2 + (0, 0.1 * (high - low)[1])
     return Region.facing(centre @ axes, up, 2 * (high - low).max())
-
-
-def _unit(vector: Floats) -> Floats:
-    return np.asarray(vector / (np.linalg.norm(vector) + 1e-6), np.float32)

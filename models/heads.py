@@ -24,7 +24,6 @@ class Head:
     y: float
     pixels_per_m: float
     chest: float
-    is_face: bool
 
     def is_near(self, other: "Head") -> bool:
         return self.offset_m(other) < _SAME_PERSON_M
@@ -106,7 +105,6 @@ def head_by_outline(frame: Frame, depth: Depth) -> Head | None:
         (top + crown) * scale + _BELOW_CROWN_M * pixels_per_m,
         pixels_per_m,
         trunk.chest,
-        False,
     )
 
 
@@ -136,4 +134,4 @@ def _head(frame: Frame, depth: Depth, x: float, y: float, pixels_per_m: float, i
         )
         measured = focal * 1000 / chest
         pixels_per_m = measured if frame.intrinsics or not is_face else pixels_per_m
-    return Head(float(x), float(y), pixels_per_m, chest, is_face)
+    return Head(float(x), float(y), pixels_per_m, chest)

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import msgspec
 
-from gestured.models.gestures import Example, Gesture
+from gestured.models.gestures import Gesture, LibraryError, PackedExample
 from gestured.models.library import Library, size_of
 from gestured.models.settings import Settings, checked_name
 from gestured.sensors.errors import GesturedError
@@ -28,10 +28,6 @@ _SCHEMA = (
     "CREATE TABLE revision (token TEXT NOT NULL)",
     "INSERT INTO revision VALUES ('')",
 )
-
-
-class LibraryError(GesturedError):
-    code = "library"
 
 
 class StoredLibrary(Library):
@@ -102,7 +98,9 @@ class StoredLibrary(Library):
                 "SELECT gesture, is_counter, id, track FROM examples ORDER BY gesture, is_counter, position"
             )
             for name, is_counter, id_, track in rows:
-                examples[name, is_counter].append(loaded.get(id_) or Example.from_bytes(bytes(track)))
+                examples[name, is_counter].append(
+                    loaded.get(id_) or PackedExample(id_, track, f"'{name}' in {self.path}")
+                )
             gestures = {
                 checked_name(name): Gesture(
                     name, msgspec.json.decode(settings, type=Settings), (*examples[name, 0],), (*examples[name, 1],)
@@ -137,5 +135,5 @@ class StoredLibrary(Library):
             )
             db.executemany(
                 "INSERT INTO examples VALUES (?, ?, ?, ?, ?)",
-                [(name, at, new.id, new.track.to_bytes(), is_counter) for at, new in enumerate(wanted[kept:], kept)],
+                [(name, at, new.id, new.to_bytes(), is_counter) for at, new in enumerate(wanted[kept:], kept)],
             )

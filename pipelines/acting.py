@@ -8,7 +8,7 @@ from gestured.pipelines.derived import derived
 from gestured.pipelines.postures import RATE_HZ
 from gestured.sensors.frames import Floats, Times
 from gestured.sensors.kernel import kernel
-from gestured.sensors.palms import MIDDLE_BASE, PALM, palm_size, rightness
+from gestured.sensors.palms import MIDDLE_BASE, PALM, RIGHTNESS, palm_measures, palm_size
 from gestured.sensors.track import Track
 
 _NEW_HAND_PALMS = 2.5  # a hand this far from where one was last is rather the other one
@@ -91,7 +91,7 @@ def _acting_hands(track: Track) -> ActingHands | None:
         filled[slot] = at_times(t[seen[:, slot]], hand, t[span])
         presence, movement = np.clip(3 - lows[:, slot], 0, 5).mean(), hand[..., :2].std(axis=0).mean()
         effort[slot] = np.log(presence + 0.01) + 0.3 * np.log(movement + 0.1)
-        right[slot] = rightness(hand).mean()
+        right[slot] = palm_measures(hand)[:, RIGHTNESS].mean()
     dominant = int(effort.argmax())
     if (both := seen.all(axis=1)).any():  # a person's right hand is on the picture's left
         first_is_right = right[0] - right[1] - 0.3 * np.tanh((centres[both, 0, 0] - centres[both, 1, 0]).mean())

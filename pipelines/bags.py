@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain
 
 import numpy as np
 
@@ -10,7 +11,7 @@ from gestured.pipelines.derived import derived
 from gestured.pipelines.dtw import best_likenesses
 from gestured.pipelines.index import ROUNDING, Basis, Search, nearest_means
 from gestured.pipelines.moments import Moment, moments
-from gestured.pipelines.votes import Bag, Ballot
+from gestured.pipelines.votes import Bag, Ballot, Blend, blended
 from gestured.sensors.frames import Floats, Indices, Times
 from gestured.sensors.track import Track
 
@@ -56,30 +57,31 @@ class Method:
         marks = np.array([[0, 0, _REST_WEIGHT]], np.float32)
         return [Bag(np.array([(kind + 1) * _CODES_A_KIND - 1]), marks) for kind in range(1 + self.voting)]
 
-    def pooled(self, stretch: Sequence[list[Bag]]) -> list[tuple[Bag, float]]:
-        """Each type of feature over a stretch of moments, with the factor that gives it an equal say."""
-        kinds = [Bag.joined(parts) for parts in zip(self.rest, *stretch, strict=True)]
-        return [(bag, (bag.own_votes() * len(kinds)) ** -0.5) for bag in kinds]
+    def factors(self, stretch: Sequence[list[Bag]]) -> list[float]:
+        """What gives each type of feature an equal say over a stretch of moments."""
+        kinds = list(zip(self.rest, *stretch, strict=True))
+        return [(Bag.joined(parts).own_votes() * len(kinds)) ** -0.5 for parts in kinds]
 
     def movement(self, track: Track, trim: tuple[float, float] = (0.02, 0.98)) -> tuple[float, float] | None:
         """The times between which all but the first and last few moving keypoints lie."""
         if track.film is None:
             return None
         times = track.film.t.repeat([len(moment.words.places) for moment in moments(track, False, self.with_forests)])
-        return (
-            (float(np.quantile(times, trim[0])), float(np.quantile(times, trim[1])))
-            if len(times) >= _MIN_KEYPOINTS
-            else None
-        )
+        if len(times) < _MIN_KEYPOINTS:
+            return None
+        start, end = np.quantile(times, trim).tolist()
+        return start, end
 
-    def bags(self, track: Track, mirrored: bool, centres: Times, radius_s: float) -> list[Bag]:
+    def blends(self, track: Track, mirrored: bool, centres: Times, radius_s: float) -> list[Blend]:
         """Of the shots around each time."""
         assert track.film
-        t, every = track.film.t, moments(track, mirrored, self.with_forests)
-        stretches = (np.flatnonzero(np.abs(t - at) <= max(radius_s, np.abs(t - at).min())) for at in centres)
-        parts = list(map(self.parts, every))
-        pools = (self.pooled([parts[index] for index in stretch]) for stretch in stretches)
-        return [Bag.joined([bag.scaled(factor) for bag, factor in pool]) for pool in pools]
+        t, parts = track.film.t, list(map(self.parts, moments(track, mirrored, self.with_forests)))
+        blends = []
+        for gaps in np.abs(t - centres[:, None]):
+            stretch = [parts[at] for at in np.flatnonzero(gaps <= max(radius_s, gaps.min()))]
+            factors = self.factors(stretch)
+            blends.append([pair for moment in (self.rest, *stretch) for pair in zip(moment, factors, strict=True)])
+        return blends
 
     def models(self, gesture: Gesture) -> Iterator[tuple[list[Example], bool]]:
         """The examples that make up each of a gesture's templates, and whether they are mirrored."""
@@ -88,13 +90,12 @@ class Method:
             for group in [examples] if self.voting and examples else [[example] for example in examples]:
                 yield group, mirrored
 
-    def of(self, track: Track, mirrored: bool = False) -> list[Bag] | None:
-        def describe() -> list[Bag] | None:
+    def of(self, track: Track, mirrored: bool = False) -> list[Blend] | None:
+        def describe() -> list[Blend] | None:
             if not (span := self.movement(track)):
                 return None
-            return self.bags(
-                track, mirrored, np.linspace(*span, self.phases), (span[1] - span[0]) / max(self.phases - 1, 1)
-            )
+            radius_s = (span[1] - span[0]) / max(self.phases - 1, 1)
+            return self.blends(track, mirrored, np.linspace(*span, self.phases), radius_s)
 
         return derived(track, (self, mirrored), describe)
 
@@ -107,23 +108,23 @@ class VoteIndex:
         self._method = method
         models = [list(method.models(gesture)) for gesture in gestures]
         self._starts = np.cumsum([0, *map(len, models)])
+        self._owners = np.arange(len(models)).repeat(np.diff(self._starts))
         phases = [
-            bag
+            blend
             for examples, mirrored in (model for own in models for model in own)
-            for bag in merged([method.of(example.track, mirrored) or [] for example in examples])
+            for blend in merged([method.of(example.track, mirrored) or [] for example in examples])
         ]
         self._ballot = Ballot(phases) if phases else None
 
     def find(self, track: Track) -> Search | None:
         if self._ballot is None or not (query := self._method.of(track)):
             return None
-        matrices = likenesses(np.array([self._ballot.votes(bag) for bag in query])).reshape(len(query), -1, len(query))
+        votes = np.array([self._ballot.votes(blended(blend)) for blend in query])
+        matrices = likenesses(votes).reshape(len(query), -1, len(query))
         nearest = np.ones(1, np.float32)
 
         def exactly(gestures: Indices) -> Floats:
-            chosen = np.flatnonzero(
-                np.isin(np.repeat(np.arange(len(self._starts) - 1), np.diff(self._starts)), gestures)
-            )
+            chosen = np.flatnonzero(np.isin(self._owners, gestures))
             distances = np.ones(matrices.shape[1], np.float32)
             distances[chosen] -= best_likenesses(matrices, chosen, _PENALTY)
             return nearest_means(distances, self._starts, nearest)[gestures]
@@ -132,10 +133,12 @@ class VoteIndex:
         return Search(nearest_means(1 - upper_bounds, self._starts, nearest), exactly)
 
 
-def merged(examples: Sequence[list[Bag]]) -> list[Bag]:
-    return (
-        examples[0] if len(examples) == 1 else [Bag.joined(bags).normalised() for bags in zip(*examples, strict=True)]
-    )
+def merged(examples: Sequence[list[Blend]]) -> list[Blend]:
+    def normalised(blend: Blend) -> Blend:
+        scale = blended(blend).own_votes() ** -0.5
+        return [(bag, factor * scale) for bag, factor in blend]
+
+    return examples[0] if len(examples) == 1 else [normalised([*chain(*all_)]) for all_ in zip(*examples, strict=True)]
 
 
 def likenesses(votes: Floats) -> Floats:

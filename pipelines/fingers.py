@@ -15,7 +15,7 @@ from gestured.pipelines.spotting import Rules
 from gestured.sensors import frames
 from gestured.sensors.frames import Floats, Person, Times
 from gestured.sensors.kernel import kernel
-from gestured.sensors.palms import MIDDLE_BASE, PALM, TIPS, WRIST, length, palm_normal, palm_size, rightness, unit
+from gestured.sensors.palms import PALM, RIGHTNESS, SIZE, TIPS, WRIST, length, palm_measures, palm_size
 from gestured.sensors.track import Track
 
 # From palm sizes and unit vectors to a posture's unit. All numbers here were tuned on real hands: docs/pipelines.md.
@@ -145,9 +145,10 @@ class _HandReader:
     def read(self, t: Times, hands: Floats) -> tuple[Floats, Floats]:
         """(T, 2, 21, 3) to the same in steady slots, and to (T, 2, values)."""
         hands = self._linker(t, hands)
-        turn = unit(hands[..., MIDDLE_BASE, :] - hands[..., WRIST, :]), palm_normal(hands)
-        own = np.concatenate([finger_spans(hands) * _SHAPE_SCALES, *(v * _TURN for v in turn)], axis=-1)
-        paths, apart = _followed(t, hands[:, :, PALM].mean(axis=2), palm_size(hands), rightness(hands), self._state)
+        palms = palm_measures(hands)
+        own = np.concatenate([finger_spans(hands) * _SHAPE_SCALES, palms[..., :SIZE] * _TURN], axis=-1)
+        centres = hands[:, :, PALM].sum(axis=2) / np.float32(len(PALM))
+        paths, apart = _followed(t, centres, palms[..., SIZE], palms[..., RIGHTNESS], self._state)
         return hands, np.concatenate([own, paths * _PATH, own[:, ::-1], apart * _PATH], axis=-1, dtype=np.float32)
 
     def _side(self, slot: int, wrist: Floats, body: Floats | None) -> Side:

@@ -11,7 +11,7 @@ from gestured.pipelines.options import HandsOptions
 from gestured.pipelines.postures import with_headings
 from gestured.pipelines.states import HandFrames, States
 from gestured.sensors.frames import Floats
-from gestured.sensors.palms import MIDDLE_BASE, MIRROR, PALM, TIPS, WRIST, length, palm_normal, unit
+from gestured.sensors.palms import MIRROR, NORMAL, PALM, POINTING, TIPS, length, palm_measures, unit
 from gestured.sensors.track import Track
 
 _FRAMES = 24
@@ -57,8 +57,8 @@ def _extremes(hand: Floats, turn_weight: float) -> Floats:
     shapes = lasting.min(axis=-1).max(axis=0), lasting.max(axis=-1).min(axis=0) / 4, np.median(squashed, axis=0) / 4
     reach = spans[:, :FINGER_VALUES].sum(axis=1)
     widest = hand[reach >= np.quantile(reach, 0.7)]
-    pointing, thumb = unit(widest[:, MIDDLE_BASE] - widest[:, WRIST]), unit(widest[:, TIPS[0]] - widest[:, TIPS[0] - 2])
-    turns = np.hstack([0.65 * pointing, 0.3 * palm_normal(widest), 0.3 * thumb]).mean(axis=0)
+    palms, thumb = palm_measures(widest), unit(widest[:, TIPS[0]] - widest[:, TIPS[0] - 2])
+    turns = np.hstack([0.65 * palms[:, POINTING], 0.3 * palms[:, NORMAL], 0.3 * thumb]).mean(axis=0)
     return np.asarray(0.4 * np.concatenate([*shapes, turn_weight * turns]), np.float32)
 
 

@@ -8,7 +8,7 @@ from gestured.pipelines.acting import acting_hands, at_times
 from gestured.pipelines.derived import derived
 from gestured.pipelines.postures import with_headings
 from gestured.sensors.frames import Floats, Times
-from gestured.sensors.palms import MIRROR, PALM, PARENTS, TIPS, length, palm_normal, palm_size, unit
+from gestured.sensors.palms import MIRROR, NORMAL, PALM, PARENTS, SIZE, TIPS, length, palm_measures, unit
 from gestured.sensors.track import Track
 
 _PAIRS = np.array([0, *TIPS])[np.array(np.triu_indices(6, 1))]
@@ -62,10 +62,10 @@ class HandPath:
 
     def _shape(self, hand: Floats) -> Floats:
         hand = hand * _STRETCH
-        bones = unit(hand[:, 1:] - hand[:, PARENTS]).reshape(len(hand), 5, 4, 3)
+        palms, bones = palm_measures(hand), unit(hand[:, 1:] - hand[:, PARENTS]).reshape(len(hand), 5, 4, 3)
         curls, splays = length(np.diff(bones, axis=2)) - 0.5, length(np.diff(bones[:, :, 1], axis=1)) - 0.3
-        spans = length(hand[:, _PAIRS[0]] - hand[:, _PAIRS[1]]) / palm_size(hand)[:, None] - 1
-        groups = bones * self.bones, curls * self.bends, splays * self.bends, palm_normal(hand) * self.facing
+        spans = length(hand[:, _PAIRS[0]] - hand[:, _PAIRS[1]]) / palms[:, SIZE, None] - 1
+        groups = bones * self.bones, curls * self.bends, splays * self.bends, palms[:, NORMAL] * self.facing
         return np.hstack([*(group.reshape(len(hand), -1) for group in groups), spans * self.spans])
 
 

@@ -14,12 +14,13 @@ from gestured.pipelines.base import Side
 from gestured.pipelines.dtw import frame_costs, warp_distance
 from gestured.pipelines.postures import RATE_HZ, Anatomy, stretched, with_headings
 from gestured.pipelines.spotting import Bank, Check, Rules
-from gestured.sensors.frames import Floats
+from gestured.sensors.frames import Flags, Floats
 from gestured.sensors.kernel import kernel
 
 _HEADING_LENGTH = 0.15  # going the wrong way is as bad as being 0.3 m off
 _WARP_PENALTY = 0.1
 _NEAR_MISS_MARGINS = 0.7, 0.7, 0.7, 0.85  # one wins only if clearly closer: many gestures are their own reverse
+_IDLE = 0.02  # well below the least movement of any sense
 _CYCLE_LIKENESS = 0.7  # the distance between two cycles, as a share of their own spread
 
 
@@ -33,7 +34,6 @@ class Motion:
     def __init__(self, anatomy: Anatomy, postures: Floats) -> None:
         self._anatomy = anatomy
         self.postures = postures
-        self._floating = np.flatnonzero(~anatomy.anchored).tolist()
         ranges = anatomy.lengths(postures.std(axis=0))
         self.involvement: Floats = ranges / max(float(ranges.max()), 1e-6)
         used = self.involvement**5
@@ -86,8 +86,7 @@ class Motion:
     def _frames(self, postures: Floats) -> Floats:
         """At this motion's own pace, so that speed does not count."""
         paced = stretched(np.ascontiguousarray(postures), len(self.postures))
-        if self._floating:
-            paced[:, self._floating] -= paced[:, self._floating].mean(axis=0)
+        _centre(paced, self._anatomy.anchored)
         return features(self._anatomy, paced) * self.weights
 
 
@@ -122,6 +121,9 @@ class MotionBank(Bank):
         latest = features(self.anatomy, recent[-3:])[-2 if len(recent) > 1 else 0]
         return frame_costs(self._frames, self.bounds, self._weights, latest)
 
+    def is_idle(self, ticks: Floats) -> bool:
+        return bool(np.abs(ticks - ticks[-1]).max() < _IDLE)
+
     def verify(self, index: int, performance: Floats, proposed: float) -> Check:
         entry = self.entries[index]
         score = entry.motion.score(performance) * entry.strictness
@@ -153,6 +155,13 @@ def other_counts(anatomy: Anatomy, postures: Floats) -> Iterator[Floats]:
 
 def _distance(template: Floats, frames: Floats) -> float:
     return warp_distance(template, frames, len(template) // 3 + 1, _WARP_PENALTY)
+
+
+@kernel("void(f4[:, ::1], b1[::1])")
+def _centre(postures: Floats, anchored: Flags) -> None:
+    for v in range(len(anchored)):
+        if not anchored[v]:
+            postures[:, v] -= postures[:, v].mean()
 
 
 @kernel("UniTuple(f8, 2)(f4[:, ::1])")

@@ -4,9 +4,10 @@ import math
 from bisect import bisect
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import islice
+from itertools import chain, islice
 from typing import Literal
 
 import numpy as np
@@ -19,7 +20,7 @@ from gestured.pipelines.derived import derived
 from gestured.pipelines.moments import Moment, moments
 from gestured.pipelines.spotting import HISTORY_TICKS, Bank, Check, History, Rules, Spot, Spotter, lowest_scores
 from gestured.pipelines.stirring import Stirring
-from gestured.pipelines.votes import Bag, Ballot
+from gestured.pipelines.votes import Bag, Ballot, Blend
 from gestured.sensors.frames import MAX_SHOT_GAP_S, Floats, Times
 from gestured.sensors.track import Track
 
@@ -36,7 +37,7 @@ class _Template:
     """amounts: a performance's moving keypoints, summed over its seconds; those seconds; and how far they travelled."""
 
     gesture: str
-    bags: list[Bag]
+    blends: list[Blend]
     amounts: Floats
     threshold: float
     side: Side | None = None
@@ -48,9 +49,12 @@ class _VoteBank(Bank):
     entries: Sequence[_Template]
 
     def __init__(self, method: Method, templates: Sequence[_Template]) -> None:
-        super().__init__(_RULES, templates, [len(t.bags) for t in templates], [t.threshold for t in templates])
-        self.ballot = Ballot([bag for template in templates for bag in template.bags]) if templates else None
+        super().__init__(_RULES, templates, [len(t.blends) for t in templates], [t.threshold for t in templates])
+        self.ballot = Ballot([blend for template in templates for blend in template.blends]) if templates else None
         self.rest_votes = np.array([self.ballot.votes(part) for part in method.rest if self.ballot], np.float32)
+
+    def is_idle(self, ticks: Floats) -> bool:
+        return not ticks[:, 0].any()
 
     def verify(self, index: int, performance: Floats, proposed: float) -> Check:
         """Alignment forgives too little movement, and beyond half to double speed. This does not."""
@@ -89,19 +93,16 @@ class DepthPipeline:
         return Sight.SOMETHING if kind == "motion" and self._method.movement(example.track) else Sight.NOTHING
 
     def learn(self, gestures: Sequence[Gesture]) -> None:
-        self._bank = _VoteBank(
-            self._method, [template for gesture in gestures for template in self._templates(gesture)]
-        )
+        with ThreadPoolExecutor(2) as threads:  # coding a library's shots is most of a start
+            templates = threads.map(lambda gesture: list(self._templates(gesture)), gestures)
+        self._bank = _VoteBank(self._method, list(chain.from_iterable(templates)))
 
     def doubts(self, gesture: Gesture) -> Doubts:
         track = gesture.examples[-1].track
-        others = _VoteBank(
-            self._method, [template for template in self._bank.entries if template.gesture != gesture.name]
-        )
+        others = _VoteBank(self._method, [each for each in self._bank.entries if each.gesture != gesture.name])
         watcher, found = _Watcher(self.name, self._method, lambda: others), []
-        for t, moment in zip(
-            track.film.t if track.film else (), moments(track, False, self._method.with_forests), strict=True
-        ):
+        times = track.film.t if track.film else ()
+        for t, moment in zip(times, moments(track, False, self._method.with_forests), strict=True):
             found += watcher.step(Sighting(t, moment=moment))
         return Doubts([candidate.gesture for candidate in found + watcher.finish() if candidate.score < TOO_ALIKE])
 
@@ -119,14 +120,12 @@ class DepthPipeline:
         spans = np.array([method.movement(track, _TRIM) for track in tracks])
         rows = [_amounts(track, span, method) for track, span in zip(tracks, spans, strict=True)]
         ticks = max(round(np.mean([len(shots) for shots in rows])), 4)
-        bags = [
-            method.bags(track, mirrored, np.linspace(start, end, ticks), _TEMPLATE_RADIUS_S)
+        blends = [
+            method.blends(track, mirrored, np.linspace(start, end, ticks), _TEMPLATE_RADIUS_S)
             for track, (start, end) in zip(tracks, spans, strict=True)
         ]
         amounts = np.mean([shots.sum(axis=0) for shots in rows], axis=0) + 0.1
-        return _Template(
-            "", merged(bags), amounts, _THRESHOLDS["votes" if method.voting else "words"] * (amounts[1] / 2.5) ** 0.1
-        )
+        return _Template("", merged(blends), amounts, _THRESHOLDS[method.basis] * (amounts[1] / 2.5) ** 0.1)
 
 
 def _amounts(track: Track, span: Times, method: Method) -> Floats:
@@ -178,7 +177,7 @@ class _Watcher:
         self._stretch = [*before, newest][-shots:]
         if self._costs is None or any(voted is not newest for voted in before):
             # Votes add up, so each shot's are counted once, however many stretches it is in.
-            factors = np.array([factor for _, factor in self._method.pooled([v.parts for v in self._stretch])], "f")
+            factors = np.array(self._method.factors([voted.parts for voted in self._stretch]), np.float32)
             likeness = likenesses(factors @ sum((voted.votes for voted in self._stretch), bank.rest_votes))
             self._costs = np.maximum(-np.log(_LEAST_LIKENESS + (1 - _LEAST_LIKENESS) * likeness), _LEAST_COST)
         recent = self._history.add(_amount(view.moment, seconds))

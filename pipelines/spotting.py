@@ -22,6 +22,7 @@ _MAX_PROPOSALS = 4  # verified in one tick
 _CONFIRM_TICKS, _MAX_WAIT_TICKS = 2, 60
 _SHARED = 0.2  # of the shorter span: back-to-back gestures may share this much
 _ADJOINING_TICKS = 22
+_IDLE_TICKS = 20  # no motion ends in so long a rest
 _RIVAL_COVER, _RIVAL_FRAMES_LEFT = 0.5, 3
 
 
@@ -68,6 +69,10 @@ class Bank(ABC):
         self.thresholds = np.array(thresholds, np.float32)
         self.frame_thresholds = np.repeat(self.thresholds, np.diff(self.bounds))
         self.frames_left = np.repeat(self.bounds[1:], np.diff(self.bounds)) - np.arange(self.bounds[-1]) - 1
+
+    @abstractmethod
+    def is_idle(self, ticks: Floats) -> bool:
+        """Whether nothing moved in them."""
 
     @abstractmethod
     def verify(self, index: int, performance: Floats, proposed: float) -> Check:
@@ -129,7 +134,9 @@ class Spotter:
         bank = self.bank
         costs = advance(self._paths, frame_costs, bank.bounds, _WARP_PENALTY) / bank.thresholds
         self._scores.append(costs)
-        if costs.min() < bank.rules.proposal_limit:
+        if len(recent) >= _IDLE_TICKS and bank.is_idle(recent[-_IDLE_TICKS:]):
+            costs[:] = np.inf
+        elif costs.min() < bank.rules.proposal_limit:
             for index in np.argsort(costs)[:_MAX_PROPOSALS]:
                 if costs[index] < bank.rules.proposal_limit:
                     costs[index] = self._verify(int(index), tick, recent, float(costs[index]))

@@ -13,7 +13,7 @@ from gestured.sensors.frames import Floats, Indices
 from gestured.sensors.kernel import kernel
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Bag:
     """One moment's keypoints, a row for each of their codes. marks: (N, 3), x and y in reaches, and a weight."""
 
@@ -27,22 +27,32 @@ class Bag:
     def own_votes(self) -> float:
         return float(_votes(self.codes, self.marks, *_filed(self.codes, self.marks, np.zeros_like(self.codes)), 1)[0])
 
-    def normalised(self) -> "Bag":
-        return self.scaled(self.own_votes() ** -0.5)
 
-    def scaled(self, factor: float) -> "Bag":
-        return Bag(self.codes, self.marks * np.array([1, 1, factor], np.float32))
+# A stretch of moments, each with a factor for its weights. Stretches overlap, so they share their bags.
+Blend = list[tuple[Bag, float]]
+
+
+def blended(blend: Blend) -> Bag:
+    bag = Bag.joined([bag for bag, _ in blend])
+    bag.marks[:, 2] *= np.repeat([factor for _, factor in blend], [len(bag.codes) for bag, _ in blend])
+    return bag
 
 
 class Ballot:
-    def __init__(self, moments: Sequence[Bag]) -> None:
-        every, self._size = Bag.joined(moments), len(moments)
-        numbers = np.repeat(np.arange(len(moments)), [len(bag.codes) for bag in moments])
-        self._filed = _filed(every.codes, every.marks, numbers)
+    """Votes add up, so a bag's are counted once, however many blends it is in."""
+
+    def __init__(self, blends: Sequence[Blend]) -> None:
+        numbers: dict[Bag, int] = {}
+        self._sources = np.array([numbers.setdefault(bag, len(numbers)) for blend in blends for bag, _ in blend])
+        self._factors = np.array([factor for blend in blends for _, factor in blend], np.float32)
+        self._starts = np.cumsum([0, *map(len, blends[:-1])])
+        every, self._size = Bag.joined(list(numbers)), len(numbers)
+        self._filed = _filed(every.codes, every.marks, np.arange(self._size).repeat([len(b.codes) for b in numbers]))
 
     def votes(self, bag: Bag) -> Floats:
-        """For each moment."""
-        return _votes(bag.codes, bag.marks, *self._filed, self._size)
+        """For each blend."""
+        votes = _votes(bag.codes, bag.marks, *self._filed, self._size)
+        return np.asarray(np.add.reduceat(votes[self._sources] * self._factors, self._starts))
 
 
 @kernel("Tuple((i8[::1], f4[:, ::1], u4[::1]))(i8[::1], f4[:, ::1], i8[::1])")

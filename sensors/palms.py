@@ -1,13 +1,17 @@
 """The geometry of hands: 21 points in MediaPipe's order, in any unit."""
 
+import math
+
 import numpy as np
 
-from gestured.sensors.frames import Floats
+from gestured.sensors.frames import HAND_POINTS, Floats
+from gestured.sensors.kernel import kernel
 
 WRIST, INDEX_BASE, MIDDLE_BASE, RING_BASE, LITTLE_BASE = 0, 5, 9, 13, 17
 TIPS = [4, 8, 12, 16, 20]
 PARENTS = [0, 1, 2, 3, 0, 5, 6, 7, 0, 9, 10, 11, 0, 13, 14, 15, 0, 17, 18, 19]  # of points 1 to 20
 PALM = [WRIST, INDEX_BASE, MIDDLE_BASE, LITTLE_BASE]
+POINTING, NORMAL, SIZE, RIGHTNESS = slice(0, 3), slice(3, 6), 6, 7  # of `palm_measures`
 MIRROR = np.array([-1, 1, 1], np.float32)
 
 
@@ -21,21 +25,37 @@ def length(vectors: Floats) -> Floats:
 
 def palm_size(hands: Floats) -> Floats:
     """(…, 21, 3) to (…): about the distance from the wrist to the middle finger."""
-    spans = (
-        hands[..., [INDEX_BASE, MIDDLE_BASE, RING_BASE, LITTLE_BASE, LITTLE_BASE], :]
-        - hands[..., [0, 0, 0, 0, INDEX_BASE], :]
-    )
-    return np.asarray(length(spans).sum(axis=-1) / np.float32(4.5))
+    return palm_measures(hands)[..., SIZE]
 
 
-def palm_normal(hands: Floats) -> Floats:
-    """Out of the palm of a right hand, and out of the back of a left one."""
-    a, b = hands[..., INDEX_BASE, :] - hands[..., WRIST, :], hands[..., LITTLE_BASE, :] - hands[..., WRIST, :]
-    return unit(a[..., [1, 2, 0]] * b[..., [2, 0, 1]] - a[..., [2, 0, 1]] * b[..., [1, 2, 0]])
+def palm_measures(hands: Floats) -> Floats:
+    """(…, 21, 3) to (…, 8).
+
+    POINTING: from the wrist to the middle finger. NORMAL: out of the palm of a right hand, and the back of a left one.
+    RIGHTNESS: positive for a right hand, whose fingers bend towards the palm, and which leans to the body's middle.
+    """
+    return _measures(np.array(hands, np.float32, order="C").reshape(-1, HAND_POINTS, 3)).reshape(*hands.shape[:-2], 8)
 
 
-def rightness(hands: Floats) -> Floats:
-    """Positive for a right hand: its fingers bend towards the palm, and it leans towards the body's middle."""
-    bend = hands[..., [3, *TIPS], :].mean(axis=-2) - hands[..., [WRIST, INDEX_BASE, LITTLE_BASE], :].mean(axis=-2)
-    lean = unit(hands[..., MIDDLE_BASE, :] - hands[..., WRIST, :])[..., 0]
-    return np.asarray((bend * palm_normal(hands)).sum(axis=-1) / palm_size(hands) + 0.4 * lean)
+@kernel("f4(f4[:, ::1], i8, i8)")
+def _gap(hand: Floats, a: int, b: int) -> float:
+    return math.sqrt((hand[a, 0] - hand[b, 0]) ** 2 + (hand[a, 1] - hand[b, 1]) ** 2 + (hand[a, 2] - hand[b, 2]) ** 2)
+
+
+@kernel("f4[:, ::1](f4[:, :, ::1])")
+def _measures(hands: Floats) -> Floats:
+    result = np.empty((len(hands), 8), np.float32)
+    for at in range(len(hands)):
+        hand, out = hands[at], result[at]
+        size = _gap(hand, INDEX_BASE, LITTLE_BASE)
+        for base in (INDEX_BASE, MIDDLE_BASE, RING_BASE, LITTLE_BASE):
+            size += _gap(hand, WRIST, base)
+        normal = np.cross(hand[INDEX_BASE] - hand[WRIST], hand[LITTLE_BASE] - hand[WRIST])
+        reach, area, bend = _gap(hand, WRIST, MIDDLE_BASE) + 1e-9, np.sqrt(np.sum(normal**2)) + 1e-9, 0.0
+        for axis in range(3):
+            out[axis], out[3 + axis] = (hand[MIDDLE_BASE, axis] - hand[WRIST, axis]) / reach, normal[axis] / area
+            tips = (hand[3, axis] + hand[4::4, axis].sum()) / 6
+            bend += (tips - (hand[WRIST, axis] + hand[INDEX_BASE, axis] + hand[LITTLE_BASE, axis]) / 3) * out[3 + axis]
+        out[SIZE] = size / 4.5
+        out[RIGHTNESS] = bend / out[SIZE] + 0.4 * out[0]
+    return result

@@ -5,12 +5,15 @@ import re
 import zipfile
 import zlib
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 from tokenize import TokenError
 from typing import Any
 
 import numpy as np
+from numpy.lib.npyio import NpzFile
 from numpy.typing import NDArray
 
 from gestured.sensors.errors import SourceError
@@ -107,13 +110,29 @@ class Track:
 
 def read_track(source: Path | bytes, max_bytes: int = MAX_FILE_BYTES) -> Track:
     """Read a track from a file or from a file's content, neither of which is trusted."""
+    with _opened(source) as archive:
+        if _size(archive) > max_bytes:
+            raise ValueError(f"it unpacks to more than {max_bytes >> 20} MiB")
+        return _checked({key.lower(): np.asarray(archive[key]) for key in archive.files})
+
+
+def unpacked_size(content: bytes) -> int:
+    """In bytes, without unpacking it."""
+    with _opened(content) as archive:
+        return _size(archive)
+
+
+def _size(archive: NpzFile) -> int:
+    return sum(entry.file_size for entry in archive.zip.infolist())
+
+
+@contextmanager
+def _opened(source: Path | bytes) -> Iterator[NpzFile]:
     file: Any = source if isinstance(source, Path) else io.BytesIO(source)
     name = source if isinstance(source, Path) else "the track"
     try:
-        with np.lib.npyio.NpzFile(file) as archive:
-            if sum(entry.file_size for entry in archive.zip.infolist()) > max_bytes:
-                raise ValueError(f"it unpacks to more than {max_bytes >> 20} MiB")
-            return _checked({key.lower(): np.asarray(archive[key]) for key in archive.files})
+        with NpzFile(file) as archive:
+            yield archive
     except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, MemoryError, SyntaxError, TokenError) as error:
         raise SourceError(f"{name} is damaged or is no .npz file ({error})") from None
     except (OSError, ValueError) as error:
@@ -183,6 +202,7 @@ def _finite(points: NDArray[Any]) -> Floats:
     return single
 
 
+@lru_cache(256)
 def _joint_name(name: str) -> str:
     """Our spelling of 'Left Shoulder', 'SHOULDER_LEFT' or 'ShoulderLeft'."""
     words = [word.lower() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+", name)]

@@ -14,7 +14,7 @@ from gestured.models.stored import StoredLibrary
 from gestured.pipelines.suite import read_suite
 from gestured.sensors.errors import GesturedError
 
-_RECORDINGS = {".npz", ".avi", ".m4v", ".mkv", ".mov", ".mp4", ".mpeg", ".mpg", ".mts", ".ogv", ".webm", ".wmv"}
+_RECORDINGS = {f".{suffix}" for suffix in "npz oni 3gp avi m4v mkv mov mp4 mpeg mpg mts ogv webm wmv".split()}  # noqa: SIM905
 _Entry = tuple[str, Path, float | None, float | None]
 
 
@@ -52,7 +52,8 @@ def _in_folder(folder: Path, name: str | None) -> list[_Entry]:
     for file in sorted(folder.rglob("*")):
         parts = file.relative_to(folder).parts
         hidden = any(part.startswith(".") for part in parts)
-        if file.suffix.lower() in _RECORDINGS and not hidden and not file.stem.endswith(".depth"):
+        is_companion = file.stem.endswith((".depth", ".landmarks"))
+        if file.suffix.lower() in _RECORDINGS and not hidden and not is_companion:
             entries.append((name or (parts[0] if len(parts) > 1 else file.stem), file, None, None))
     return entries
 

@@ -1,13 +1,12 @@
 """`gestured enroll`: teaching, and telling the person what to do."""
 
-import base64
 from argparse import Namespace
 from pathlib import Path
 from typing import Any
 
 from gestured.cli.live import performed
 from gestured.cli.output import result
-from gestured.cli.target import daemon, library_file, settings
+from gestured.cli.target import encoded, library_file, patient, settings
 from gestured.models.settings import EnrollmentError, checked_name
 
 
@@ -45,8 +44,7 @@ def _from_recording(args: Namespace, library: Path | None) -> dict[str, Any]:
 
         enrollment = recognizer_for(args, library).enroll(args.name, clip, **settings(args))
         return {"ok": True, "gesture": enrollment.gesture.summary(), "warnings": enrollment.warnings}
-    control = daemon(args)
-    control.status()
+    control = patient(args)
     if clip.track.is_empty:
         raise EnrollmentError.nobody_seen()
-    return control.enroll(args.name, track=base64.b64encode(clip.track.to_bytes()).decode(), **settings(args))
+    return control.enroll(args.name, track=encoded(clip.track), **settings(args))

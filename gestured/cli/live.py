@@ -1,7 +1,6 @@
 """Requests that need the person to perform: telling them when."""
 
 import json
-import os
 import sys
 import time
 from argparse import Namespace
@@ -11,7 +10,7 @@ from typing import Any
 import zmq
 
 from gestured.cli.output import say
-from gestured.cli.target import daemon
+from gestured.cli.target import daemon, events_endpoint
 from gestured.client import connected
 
 _INSTRUCTIONS = """Face the camera with your arms at rest.
@@ -22,8 +21,7 @@ _PROMPTS = {"waiting": "Go ahead: show {}.", "recording": "Recording..."}
 
 def performed(args: Namespace, op: str, **fields: Any) -> dict[str, Any]:
     control, name = daemon(args), fields.get("name")
-    events = args.events or os.environ.get("GESTURED_EVENTS") or control.status()["events"]
-    with connected(zmq.SUB, events) as progress:
+    with connected(zmq.SUB, events_endpoint(args)) as progress:
         progress.subscribe("enrollment/")
         progress.subscribe("heartbeat/")
         say(_INSTRUCTIONS)

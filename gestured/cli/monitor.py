@@ -1,10 +1,9 @@
 """`gestured monitor`."""
 
-import os
 from argparse import Namespace
 
 from gestured.cli.output import result
-from gestured.cli.target import daemon
+from gestured.cli.target import daemon, events_endpoint
 from gestured.client import Control
 from gestured.monitor.server import Monitor
 
@@ -12,14 +11,7 @@ from gestured.monitor.server import Monitor
 def monitor(args: Namespace) -> None:
     if not 0 <= args.port < 65536:
         args.usage_error("--port must be from 1 to 65535")
-    control = daemon(args)
-    serve(
-        args,
-        control,
-        args.events or os.environ.get("GESTURED_EVENTS") or control.status()["events"],
-        args.port,
-        args.open,
-    )
+    serve(args, daemon(args), events_endpoint(args), args.port, args.open)
 
 
 def serve(args: Namespace, control: Control, events: str, port: int, open_browser: bool) -> None:

@@ -1,21 +1,18 @@
 """`gestured watch` and `gestured status`."""
 
-import os
 import time
 from argparse import Namespace
 from contextlib import suppress
 
 from gestured.cli.output import describe_event, result, say, table
-from gestured.cli.target import daemon
+from gestured.cli.target import daemon, events_endpoint
 from gestured.client import ClientError, Subscriber
 
 
 def watch(args: Namespace) -> None:
-    endpoint = args.events or os.environ.get("GESTURED_EVENTS")
-    if endpoint is None:
-        with suppress(ClientError):  # it may start later, at the usual endpoint
-            endpoint = daemon(args).status()["events"]
-    state = None
+    endpoint = state = None
+    with suppress(ClientError):  # it may start later, at the usual endpoint
+        endpoint = events_endpoint(args)
     with suppress(KeyboardInterrupt), Subscriber(endpoint) as subscriber:
         while True:
             event = subscriber.poll(0.5)

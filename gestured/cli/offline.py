@@ -22,7 +22,7 @@ def recognize(args: Namespace) -> None:
     if args.depth and len(args.files) > 1:
         args.usage_error("--depth goes with a single file")
     clips = [Clip(file, args.start, args.end, args.depth) for file in args.files]
-    recognizer = taught(args)
+    recognizer = taught(args, library_file(args))
     for clip in clips:
         found = False
         for event in recognizer.events(clip):
@@ -44,8 +44,7 @@ def recognizer_with_gestures(args: Namespace, path: Path | None) -> Recognizer:
     return recognizer
 
 
-def taught(args: Namespace) -> Recognizer:
-    path = library_file(args)
+def taught(args: Namespace, path: Path | None) -> Recognizer:
     if path and not path.exists():
         raise GesturedError(f"the library {path} does not exist: teach a gesture with `gestured enroll`")
     recognizer = recognizer_with_gestures(args, path)

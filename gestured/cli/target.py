@@ -1,12 +1,17 @@
 """Where a command's requests go: to a daemon, or straight to a library file."""
 
+import base64
 import os
 from argparse import Namespace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from gestured.cli.output import say
 from gestured.client import ClientError, Control, default_control, is_absent
+from gestured.models.settings import Settings
+
+if TYPE_CHECKING:
+    from gestured.sensors.track import Track
 
 _BULK_TIMEOUT_S = 120.0  # a dictionary of thousands takes a while to pack and unpack
 
@@ -31,6 +36,18 @@ def daemon(args: Namespace) -> Control:
     return Control(endpoint, timeout_s=3.0)
 
 
+def patient(args: Namespace) -> Control:
+    """For a request that may take long. It fails soon if nobody is there."""
+    control = daemon(args)
+    control.status()
+    control.timeout_s = _BULK_TIMEOUT_S
+    return control
+
+
+def events_endpoint(args: Namespace) -> str:
+    return str(args.events or os.environ.get("GESTURED_EVENTS") or daemon(args).status()["events"])
+
+
 def request(args: Namespace, op: str, /, **fields: Any) -> dict[str, Any]:
     """A request that a library file can answer as well as a daemon."""
     if path := library_file(args):
@@ -39,18 +56,15 @@ def request(args: Namespace, op: str, /, **fields: Any) -> dict[str, Any]:
 
         library = StoredLibrary(path, must_exist=bool(args.library) and op != "import")
         return {"ok": True, **apply(library_request({"op": op, **fields}), library)}
-    control = daemon(args)
-    if op in ("import", "export"):
-        control.status()  # fails soon if nobody is there
-        control.timeout_s = _BULK_TIMEOUT_S
-    return control.request(op, **fields)
+    return (patient if op in ("import", "export") else daemon)(args).request(op, **fields)
+
+
+def encoded(track: "Track") -> str:
+    return base64.b64encode(track.to_bytes()).decode()
 
 
 def settings(args: Namespace) -> dict[str, Any]:
-    given = {
-        name: getattr(args, name) for name in ("kind", "enabled", "either_hand", "sensitivity", "priority", "anyone")
-    }
-    return {name: value for name, value in given.items() if value is not None}
+    return {name: value for name in Settings.__struct_fields__ if (value := getattr(args, name)) is not None}
 
 
 def _endpoint(args: Namespace) -> str:

@@ -8,9 +8,9 @@ from hypothesis import strategies as st
 
 from gestured import GesturedError
 from gestured.models.exchange import BadExport, exported, imported
-from gestured.models.gestures import Example
+from gestured.models.gestures import Example, LibraryError
 from gestured.models.library import Library, NameTaken
-from gestured.models.stored import LibraryError, StoredLibrary
+from gestured.models.stored import StoredLibrary
 from tests.harness import shown
 
 EXAMPLES = [Example(shown("wave", seed).track(fps=3)) for seed in range(3)]
