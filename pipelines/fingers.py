@@ -78,14 +78,21 @@ class HandSense:
     )
 
     def take(self, track: Track) -> tuple[Times, Floats] | None:
-        """Read as a stream would be, so that the take is a perfect match of itself."""
+        if (acting := acting_hands(track)) is None:
+            return None
+        other = np.full_like(acting.dominant, np.nan) if acting.other is None else acting.other
+        hands = np.stack([acting.dominant, other], axis=1)
+        centres = hands[:, :, PALM].mean(axis=2)
+        return acting.t, _postures(hands, palm_measures(hands), centres, centres[:, ::-1] - centres)[:, 0]
+
+    def as_streamed(self, track: Track) -> tuple[Times, Floats] | None:
         if track.hands is None or (acting := acting_hands(track)) is None:
             return None
         postures = _HandReader().read(track.t, track.hands)[1][:, acting.slot]
         if acting.other is None:
             postures[:, _OWN_VALUES:] = np.nan
-        raised = np.isfinite(postures[:, 0]) & (track.t >= acting.t[0]) & (track.t <= acting.t[-1])
-        return track.t[raised], postures[raised]
+        seen = np.flatnonzero(np.isfinite(postures[:, 0]))
+        return acting.t, postures[seen[(np.searchsorted(track.t[seen], acting.t, "right") - 1).clip(0)]]
 
     def reader(self) -> Reader:
         return _HandReader()
@@ -146,10 +153,9 @@ class _HandReader:
         """(T, 2, 21, 3) to the same in steady slots, and to (T, 2, values)."""
         hands = self._linker(t, hands)
         palms = palm_measures(hands)
-        own = np.concatenate([finger_spans(hands) * _SHAPE_SCALES, palms[..., :SIZE] * _TURN], axis=-1)
         centres = hands[:, :, PALM].sum(axis=2) / np.float32(len(PALM))
         paths, apart = _followed(t, centres, palms[..., SIZE], palms[..., RIGHTNESS], self._state)
-        return hands, np.concatenate([own, paths * _PATH, own[:, ::-1], apart * _PATH], axis=-1, dtype=np.float32)
+        return hands, _postures(hands, palms, paths, apart)
 
     def _side(self, slot: int, wrist: Floats, body: Floats | None) -> Side:
         if body is not None:
@@ -179,3 +185,9 @@ def _followed(t: Times, centres: Floats, sizes: Floats, right: Floats, state: Ti
 def finger_spans(hands: Floats) -> Floats:
     """(…, 21, 3) to (…, _SHAPE_VALUES) palm sizes. They do not change when the hand is turned or mirrored."""
     return np.asarray(length(hands[..., _FROM, :] - hands[..., _TO, :]) / palm_size(hands)[..., None])
+
+
+def _postures(hands: Floats, palms: Floats, paths: Floats, apart: Floats) -> Floats:
+    """(T, 2, values), with each hand in turn as the acting one. paths and apart: (T, 2, 3) in palm sizes."""
+    own = np.concatenate([finger_spans(hands) * _SHAPE_SCALES, palms[..., :SIZE] * _TURN], axis=-1)
+    return np.concatenate([own, paths * _PATH, own[:, ::-1], apart * _PATH], axis=-1, dtype=np.float32)

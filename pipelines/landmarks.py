@@ -63,14 +63,14 @@ class LandmarkPipeline:
         self.learn(())
 
     def examine(self, track: Track, kind: Kind | None) -> Take:
-        if not (seen := self._timeline(track)):
+        if not (seen := self._timeline(self._sense.take(track))):
             raise EnrollmentError.nobody_seen()
         times, timeline = seen
         span = timeline.best(kind)
         return self._take(times, timeline, span, kind)
 
     def completed(self, track: Track, kind: Kind | None) -> Take | Literal["waiting", "recording"]:
-        if not (seen := self._timeline(track)):
+        if not (seen := self._timeline(self._sense.take(track))):
             return "waiting"
         times, timeline = seen
         span = timeline.first_complete(kind)
@@ -132,8 +132,8 @@ class LandmarkPipeline:
             float(timeline.seen[span.shown].sum() / max(len(times[span.shown]), 1)),
         )
 
-    def _timeline(self, track: Track) -> tuple[Times, Timeline] | None:
-        if not (take := self._sense.take(track)):
+    def _timeline(self, take: tuple[Times, Floats] | None) -> tuple[Times, Timeline] | None:
+        if take is None:
             return None
         times, ticks = resampled(self._sense.anatomy, *take)
         if len(times) <= _MIN_SEEN_S * RATE_HZ:
@@ -145,7 +145,7 @@ class LandmarkPipeline:
         """None if this pipeline cannot see the gesture in the example."""
 
         def study() -> Lesson | None:
-            if not (seen := self._timeline(example.track)):
+            if not (seen := self._timeline(self._sense.as_streamed(example.track))):
                 return None
             times, timeline = seen
             span = timeline.best(kind)

@@ -68,6 +68,9 @@ class Sense(Hashable, Protocol):
     def take(self, track: Track) -> tuple[Times, Floats] | None:
         """A demonstration's postures, (T, values), or None if it can make nothing of such landmarks."""
 
+    def as_streamed(self, track: Track) -> tuple[Times, Floats] | None:
+        """The same without hindsight, for a template: one that is steadier than any stream would match none well."""
+
     def reader(self) -> Reader:
         """For one person's stream."""
 

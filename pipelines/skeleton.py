@@ -126,6 +126,8 @@ class BodySense:
     def take(self, track: Track) -> tuple[Times, Floats] | None:
         return None if track.body is None else (track.t, self._postures(track.body))
 
+    as_streamed = take
+
     def reader(self) -> Reader:
         return lambda _, person: [] if person.body is None else [Reading(self._postures(person.body[None]))]
 
