@@ -1,4 +1,5 @@
 import os
 
-# Before NumPy loads: a pool of threads on one core only spins.
-os.environ |= {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1"}
+from gestured.cli.main import ONE_THREAD
+
+os.environ |= ONE_THREAD  # as the commands do, before NumPy loads

@@ -70,7 +70,6 @@ def literal_accuracy():
 
 def main():
     one_core()
-    cv2.setNumThreads(1)
     recognizer = Recognizer(["alstf", "voting"])
     for copy, row in ((copy, row) for copy in "ab" for row in ROWS if row.role == "enroll"):
         recognizer.enroll(row.label + copy, Clip(row.file))

@@ -65,7 +65,6 @@ def tile(picture, hand):
 
 def main(picture, ways=(gestured, mediapipe_holistic, mediapipe_hands)):
     one_core()
-    cv2.setNumThreads(1)
     finders()
     rows = []
     for name, files in VIDEOS.items():

@@ -22,9 +22,7 @@ log = logging.getLogger(__name__)
 _LOOK_S = 0.2
 _READING_BYTES = 1 << 20  # more than the socket takes by itself
 _LENGTH = struct.Struct("!i")  # the framing of multiprocessing.connection, which the child uses
-# The daemon's processes already share the cores. Thread pools on top only spin and contend.
-_ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"), "1")
-_ENVIRONMENT = _ONE_THREAD | {"OPENCV_LOG_LEVEL": "SILENT"}  # we say ourselves, once, why a camera does not open
+_ENVIRONMENT = {"OPENCV_LOG_LEVEL": "SILENT"}  # we say ourselves, once, why a camera does not open
 
 
 class ChildDied(GesturedError):

@@ -25,17 +25,17 @@ class Follower(Generic[Found]):
         self.found: Found = found
         self._smoother = Smoother(t, found.points)
         self._snapshot = Snapshot(picture, found.region)
-        self._read_t, self._reads, self._step = t, 1, (0.0, 0.0)
+        self.read_t, self._reads, self._step = t, 1, (0.0, 0.0)
         self.stirred_t = t
 
     def follow(self, t: float, picture: Picture, interval_s: float) -> bool:
         """False if it is lost. The network runs at most once in `interval_s`."""
-        waited = t - self._read_t
+        waited = t - self.read_t
         if waited < interval_s:
             return True
         if self._reads < _SETTLING_READS or self._snapshot.differs(picture):
             self.stirred_t = t
-        elif waited < max(_REFRESH_S[0], min(self._read_t - self.stirred_t, _REFRESH_S[1])):
+        elif waited < max(_REFRESH_S[0], min(self.read_t - self.stirred_t, _REFRESH_S[1])):
             self._smoother.rest(t)
             self._step = 0.0, 0.0
             return True
@@ -43,7 +43,7 @@ class Follower(Generic[Found]):
         found = self._read(picture, replace(last, x=last.x + _LEAD * self._step[0], y=last.y + _LEAD * self._step[1]))
         if found is None:
             return False
-        self.found, self._read_t, self._reads = found, t, self._reads + 1
+        self.found, self.read_t, self._reads = found, t, self._reads + 1
         if isinstance(found, Hand) and self._reads > _SETTLING_READS:
             self._step = found.region.x - last.x, found.region.y - last.y
         self._snapshot = Snapshot(picture, found.region)

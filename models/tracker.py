@@ -72,6 +72,7 @@ class Tracker:
         self._everyone = everyone
         self._operator: int | None = None
         self._bodies, self._hands = finders()
+        self._t, self._waits = -np.inf, False
         self._subjects: list[Subject] = []
         self._ids = itertools.count(1)
         self._sides = itertools.cycle((0, 1, -1))  # a second hand is sought everywhere, then closely on either side
@@ -84,7 +85,10 @@ class Tracker:
         if picture is None or frame.people == ():
             return frame
         self._follow(t, picture)
-        searched = self._search_bodies(t, picture)
+        # At 30 fps bodies are read with every other frame, and a search can wait for one in between.
+        has_read = any(subject.body and subject.body.read_t == t for subject in self._subjects)
+        self._t, self._waits = t, has_read and t - self._t < _BODY_INTERVAL_S and not self._waits
+        searched = self._waits or self._search_bodies(t, picture)
         for subject in self._subjects:
             for stray in subject.sort_hands():
                 self._adopt(stray, t)
@@ -156,10 +160,8 @@ class Tracker:
                 return 0
             return region.distance(subject.last_body) if subject.last_body else np.inf
 
-        subject = min((s for s in self._subjects if not s.body and gap(s) < 0.25), key=gap, default=None) or self._new(
-            t
-        )
-        subject.body = body
+        near = (subject for subject in self._subjects if not subject.body and gap(subject) < 0.25)
+        (min(near, key=gap, default=None) or self._new(t)).body = body
 
     def _search_hands(self, t: float, picture: Picture) -> None:
         known, bodies = [hand.region for hand in self._known_hands()], self._known_bodies()

@@ -11,7 +11,7 @@ from gestured.models.filming import Filmer
 from gestured.pipelines.descriptors import MFSK, SFRF, VALUES
 from gestured.pipelines.features import Extractor
 from gestured.sensors.frames import Floats, Indices
-from gestured.sensors.performer import DOWN, Arm, Performer
+from gestured.sensors.performer import Performer, random_motion
 from gestured.sensors.rendering import rendered
 
 _CLASSES, _PERFORMERS = 24, 6
@@ -25,17 +25,12 @@ Samples = tuple[Floats, Indices]  # descriptors, and the movement that each is f
 def generated(classes: int = _CLASSES, performers: int = _PERFORMERS) -> tuple[Samples, Samples]:
     """Moving and salient keypoints. Each movement is made as often as the others, by people in other clothes."""
     random = np.random.default_rng(0)
-
-    def arm() -> Arm:
-        upper, fore = random.normal([(0.4, -0.3, 0.5), (0, 0.4, 0.5)], 0.6).tolist()
-        return tuple(upper), tuple(fore)
-
     found: tuple[list[Samples], list[Samples]] = [], []
     for label in range(classes):
-        moves = [(0.5, arm() if label % 3 else DOWN, arm() if label % 3 != 1 else DOWN) for _ in range(3)]
+        moves = random_motion(random, label)
         for seed in range(label * performers, (label + 1) * performers):
             performer = Performer(seed, random.uniform(1.5, 1.95), random.uniform(-15, 15)).rest(0.2)
-            track = performer.move([*moves, (0.5, DOWN, DOWN)], random.uniform(0.5, 1.1)).track(fps=15, noise_m=0.001)
+            track = performer.move(moves, random.uniform(0.5, 1.1)).track(fps=15, noise_m=0.001)
             filmer, extractor = Filmer(), Extractor()
             for frame in map(filmer.observe, rendered(track, seed=seed)):
                 if frame.shot:

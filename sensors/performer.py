@@ -54,6 +54,17 @@ FINGERS: dict[str, list[tuple[str, float | None]]] = {
 POSES = {"stop": _right((0.6, _HIGH)), "cross": _both((0.7, _CROSSED))}
 
 
+def random_motion(random: np.random.Generator, number: int) -> list[Move]:
+    """Back to rest. As the number rises, it is of the right arm, of the left, and of both."""
+
+    def arm() -> Arm:
+        upper, fore = random.normal([(0.4, -0.3, 0.5), (0, 0.4, 0.5)], 0.6).tolist()
+        return tuple(upper), tuple(fore)
+
+    moves = [(0.5, arm() if number % 3 else DOWN, arm() if number % 3 != 1 else DOWN) for _ in range(3)]
+    return [*moves, (0.5, DOWN, DOWN)]
+
+
 @dataclass(frozen=True)
 class Cue:
     """When a gesture was performed."""
@@ -105,15 +116,9 @@ class Performer:
         return self
 
     def improvise(self, seed: int, speed: float = 1.0) -> "Performer":
-        """A motion of one arm or both, from rest to rest. Whoever is given the same seed makes the same one."""
-        random, start = np.random.default_rng(seed), self.now
-
-        def arm(is_used: bool) -> Arm:
-            upper, fore = random.normal([(0.4, -0.3, 0.5), (0, 0.4, 0.5)], 0.6).tolist()
-            return (tuple(upper), tuple(fore)) if is_used else DOWN
-
-        moves = [(0.5, arm(seed % 3 != 0), arm(seed % 3 != 1)) for _ in range(3)]
-        self.move([*moves, (0.5, DOWN, DOWN)], speed).cues.append(Cue(str(seed), start, self.now))
+        """A random motion. Whoever is given the same seed makes the same one."""
+        start = self.now
+        self.move(random_motion(np.random.default_rng(seed), seed), speed).cues.append(Cue(str(seed), start, self.now))
         return self
 
     def shape(self, name: str, seconds: float) -> "Performer":

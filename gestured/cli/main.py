@@ -11,6 +11,8 @@ from typing import Any
 from gestured.client import ClientError
 from gestured.sensors.errors import GesturedError
 
+# Our own processes and threads already share the cores. The libraries' pools on top only spin and contend.
+ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"), "1")
 _SHARED: dict[str, dict[str, Any]] = {
     "--config": {"type": Path, "metavar": "FILE", "help": "TOML configuration"},
     "--library": {"type": Path, "metavar": "PATH", "help": "use this library file, with no daemon"},
@@ -34,6 +36,7 @@ _CLIP = ("--start", "--end", "--depth", "--pipelines")
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
+    os.environ.update(ONE_THREAD)  # before the libraries load, and for the daemon's children too
     args = _parser().parse_args(arguments)
     module, function = args.handler.split(".")
     try:
