@@ -3,6 +3,8 @@
 import subprocess
 import sys
 
-for name in ("daemon", "transport", "tracker", "rgbd", "registration", "search", "spotting", "suites", "faults"):
+NAMES = "daemon commands transport tracker rgbd registration search spotting suites faults"
+
+for name in NAMES.split():
     print(f"\n## {name}", flush=True)
     subprocess.run([sys.executable, "-m", f"benchmarks.{name}"], check=True)

@@ -5,24 +5,24 @@ made from their outline.
 """
 
 import os
-import tempfile
+import subprocess
 import time
 from dataclasses import replace
 from itertools import islice
-from pathlib import Path
 
 import cv2
 import numpy as np
 from mediapipe.python.solutions import holistic, selfie_segmentation
 
-from benchmarks.setting import DATA, usage
+from benchmarks.setting import DATA, private_home, timed, usage
 from gestured import Clip, Recognizer
+from gestured.models.gestures import Example
 from gestured.models.stored import StoredLibrary
 from gestured.sensors.frames import Frame
 from gestured.sensors.source import open_recording
-from tests.harness import Daemon, gestured, write_video
+from tests.harness import COMMAND, Daemon, commands, gestured, write_video
 
-SECONDS = 20
+SECONDS, RESTING_S = 30, 30
 
 
 def written(path, frames, depth=True):
@@ -47,63 +47,95 @@ def signs():
             yield file.stem, frames
 
 
-def watched(title, home, source, library):
+def resting(frame):
+    """Before a camera with noise."""
+    noises = np.random.default_rng(0).normal(0, 3, (6, *frame.color.shape))
+    colors = (frame.color + noises).clip(0, 255).astype(np.uint8)
+    depths = (frame.depth + 2 * noises[..., 0]).astype(np.uint16)
+    return [Frame(0, *pictures) for pictures in zip(colors, depths, strict=True)] * (5 * RESTING_S)
+
+
+def watched(title, home, source, library, seconds=SECONDS, then=lambda daemon: ""):
     started = time.monotonic()
     with Daemon(home, "--source", source, "--library", library, "--loop") as daemon:
         ready_s = time.monotonic() - started
-        time.sleep(2)
+        time.sleep(3)
+        daemon.drain()
         (before, *_), (first,) = usage(daemon), daemon.ask(op="status")["sensors"].values()
-        latencies = []
-        for _ in range(SECONDS // 10):
-            time.sleep(10)
+        latencies, heard_ms, started = [], [], time.monotonic()
+        for tens in range(1, seconds // 10 + 1):  # for so long `status` looks back
+            while time.monotonic() < started + 10 * tens:
+                if daemon.listen() and daemon.heard[-1][0].startswith("gesture/"):
+                    heard_ms.append(1000 * (time.time() - daemon.heard[-1][1]["time"]))
             (last,) = daemon.ask(op="status")["sensors"].values()
             latencies.append(list(last["latency_ms"].values()))
         after, megabytes, _ = usage(daemon)
         dropped = (last["dropped"] - first["dropped"]) / (last["frames"] - first["frames"])
         median, p99 = np.mean(latencies, axis=0)
-        print(f"{title}: {dropped:.1%} dropped, {(after - before) / SECONDS:.2f} cores, {megabytes:.0f} MB, ", end="")
-        print(f"latency {median:.0f} ms, p99 {p99:.0f} ms, ready in {ready_s:.1f} s", flush=True)
-        return {name: timed(name, "--control", daemon.control) for name in ("status", "list", "--help")}
+        cores = (after - before) / (time.monotonic() - started)
+        print(f"{title}: {dropped:.1%} dropped, {cores:.3f} cores, {megabytes:.0f} MB, ready in {ready_s:.1f} s")
+        print(f"  every frame, at the arbiter: median {median:.0f} ms, p99 {p99:.0f} ms")
+        if heard_ms:
+            print(
+                f"  {len(heard_ms)} events, at a subscriber: median {np.median(heard_ms):.0f} ms, most {max(heard_ms):.0f}"
+            )
+        print(f"  {then(daemon)}", flush=True)
 
 
-def timed(*arguments):
+def quick_commands(daemon):
+    seconds = {name: timed(gestured, name, "--control", daemon.control) for name in ("status", "list", "--help")}
+    return ", ".join(f"{name} {each:.2f} s" for name, each in seconds.items())
+
+
+def first_command(daemon):
+    deadline = time.monotonic() + 15
+    while time.monotonic() < deadline and not commands(daemon.gestures):
+        daemon.listen()
+    return f"then 'milk' is signed, and {commands(daemon.gestures)} is heard"
+
+
+def recognized(video, library):
     started = time.monotonic()
-    gestured(*arguments)
-    return round(time.monotonic() - started, 2)
+    with subprocess.Popen([COMMAND, "recognize", video, "--library", library], stdout=subprocess.DEVNULL) as process:
+        _, status, used = os.wait4(process.pid, 0)
+    assert status == 0
+    seconds, length_s = time.monotonic() - started, Clip(video).duration
+    print(
+        f"recognize {length_s:.0f} s: {length_s / seconds:.2f} times real time, at most {used.ru_maxrss / 1000:.0f} MB"
+    )
 
 
 def main(home):
-    recognizer, scene = Recognizer(library=home / "20.db"), []
-    for name, frames in signs():
+    recognizer, takes = Recognizer(library=(library := home / "20.db")), dict(signs())
+    for name, frames in takes.items():
         recognizer.enroll(name, Clip(written(home / f"{name}.mkv", frames)))
-        scene += frames
-    scene = scene[: 32 * 30]
-    gestures = list(recognizer.library.gestures.values())
+    scene = [frame for frames in takes.values() for frame in frames]
     # Shifted in time, or they would be one example to the daemon.
     copies = [
-        replace(
-            g, name=f"{g.name}{n}", examples=tuple(replace(e, track=e.track.between(n / 30, None)) for e in g.examples)
-        )
+        replace(g, name=f"{g.name}{n}", examples=(Example(g.examples[0].track.between(n / 30, None)),))
         for n in range(10)
-        for g in gestures
+        for g in recognizer.library.gestures.values()
     ]
     StoredLibrary(home / "200.db").merge(copies, "refuse")
     rgbd, webcam = written(home / "rgbd.mkv", scene), written(home / "webcam.mkv", scene, depth=False)
-    empty = Frame(0, np.full_like(scene[0].color, 120), np.full_like(scene[0].depth, 2600))
 
-    print("commands, in seconds:", watched("colour and depth, 20 gestures", home, rgbd, home / "20.db"))
+    watched("colour and depth, 20 gestures", home, rgbd, library, 2 * SECONDS, quick_commands)
     watched("200 gestures", home, rgbd, home / "200.db")
-    watched("colour alone", home, webcam, home / "20.db")
+    watched("colour alone", home, webcam, library)
     with holistic.Holistic() as solution:
         started = time.process_time()
-        count = sum(bool(solution.process(frame.color)) for frame in islice(open_recording(webcam).frames(), 300))
+        count = sum(bool(solution.process(frame.color)) for frame in islice(open_recording(webcam).frames(), 900))
         print(f"MediaPipe Holistic on that: {(time.process_time() - started) / count * 30:.2f} cores at 30 fps")
-    watched("an empty room", home, written(home / "empty.mkv", [empty] * 300), home / "20.db")
-    watched("a still person", home, written(home / "still.mkv", scene[:1] * 300), home / "20.db")
-    print(f"recognize: {len(scene) / 30 / timed('recognize', webcam, '--library', home / '20.db'):.1f} times real time")
+
+    sign = takes["milk"][:1] * 10 + takes["milk"] + takes["milk"][-1:] * 30
+    empty = Frame(0, np.full_like(sign[0].color, 120), np.full_like(sign[0].depth, 2600))
+    for title, frame in (("an empty room", empty), ("a still person", sign[0])):
+        watched(title, home, written(home / "idle.mkv", resting(frame) + sign), library, 20, first_command)
+
+    for minutes in (1, 10):
+        recognized(written(home / "long.mkv", (scene * 20)[: 1800 * minutes], depth=False), library)
 
 
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as folder:
-        os.environ["XDG_CONFIG_HOME"] = folder
-        main(Path(folder))
+    with private_home() as folder:
+        main(folder)

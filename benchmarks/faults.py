@@ -1,16 +1,13 @@
 """The trials of tests/faults.py at full length, and a soak: `python -m benchmarks.faults [WORD…]` picks by name."""
 
 import base64
-import os
 import sys
-import tempfile
 import time
 from itertools import cycle, islice
-from pathlib import Path
 
 import numpy as np
 
-from benchmarks.setting import usage
+from benchmarks.setting import private_home, usage
 from tests.faults import FAULTS, fault_round, holding_arguments, killed_while_enrolling, malformed_requests
 from tests.harness import Daemon, filmed, shown
 
@@ -51,6 +48,5 @@ def soak(home, minutes=20):
 if __name__ == "__main__":
     for trial in (faults, kills, requests, soak):
         if trial.__name__ in sys.argv or not sys.argv[1:]:
-            with tempfile.TemporaryDirectory() as folder:
-                os.environ["XDG_CONFIG_HOME"] = folder
-                trial(Path(folder))
+            with private_home() as folder:
+                trial(folder)

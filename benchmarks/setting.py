@@ -13,7 +13,7 @@ DATA = Path(os.environ.get("GESTURED_DATA", Path(__file__).parents[2] / "shared"
 def private_home():
     """A folder in which daemons and commands see nothing of the user's own."""
     with tempfile.TemporaryDirectory() as folder:
-        os.environ |= dict.fromkeys(("XDG_CONFIG_HOME", "XDG_CACHE_HOME"), folder)
+        os.environ["XDG_CONFIG_HOME"] = folder
         yield Path(folder)
 
 

@@ -1,13 +1,16 @@
 """Every accuracy suite, through `gestured evaluate`'s code: `python -m benchmarks.suites [WORD…]` picks by name."""
 
 import sys
-import tempfile
 import time
-from pathlib import Path
 
-from benchmarks.setting import DATA
+import cv2
+import numpy as np
+
+from benchmarks.setting import DATA, private_home
 from gestured.evaluation import evaluate
 from gestured.pipelines.options import AlstfOptions, HandsOptions, Options, SignsOptions, SkeletonOptions
+from gestured.sensors.source import open_recording
+from tests.harness import write_video
 
 SKELETON, SIGNS = Options(pipelines=("skeleton",)), Options(pipelines=("signs",))
 SKELETON_PAPER = Options(pipelines=("skeleton",), skeleton=SkeletonOptions("raw", "cityblock", window=10, neighbors=1))
@@ -27,6 +30,7 @@ RUNS = {
     "alstf": (Options(pipelines=("alstf",)), "cgd-cut cgd-spot isogd-few-shot"),
     "voting": (Options(pipelines=("voting",)), "cgd-cut cgd-spot isogd-few-shot"),
     "all": (Options(), " ".join(sorted(path.stem for path in DATA.glob("*.csv"))) + " cgd-spot-colour cgd-spot-three"),
+    "all, filmed anew": (Options(), "signers signers-five"),
 }
 SHOWN = ("top1", "top20", "f1", "recall", "false_events", "false_per_hour", "median_delay_s", "levenshtein")
 
@@ -45,15 +49,47 @@ def cgd_variants(folder):
         for _, role, file, label, *span in (row for row in cells if row[3] in known or row[1] == "spot"):
             three.append(",".join([str(episode), role, file, label if label in known else "", *span]))
     (folder / "cgd-spot-three.csv").write_text("\n".join(three))
-    return {path.stem: path for path in folder.rglob("*.csv")}
 
 
-def main(words, variants):
+def signer_variants(folder):
+    """Twenty signs that share their way up and down, streamed at another size, tilt, speed and frame rate.
+
+    They are the takes that were enrolled, so this shows what is taken for what, and not how well a repeat is found.
+    """
+    files, random, spots = sorted(DATA.glob("intel/*.mkv")), np.random.default_rng(0), []
+    for number, (scale, fps, step) in enumerate(((0.7, 24, 1), (1, 36, 1), (0.85, 15, 2), (1.2, 30, 1))):
+        pictures, size = [], (int(640 * scale), int(480 * scale))
+        for file in random.permutation(files):
+            take, start = [frame.color for frame in open_recording(file).frames()][::step], len(pictures) / fps + 1
+            view = cv2.getRotationMatrix2D((320, 300), random.uniform(-4, 4), 1) * scale
+            take = [cv2.warpAffine(picture, view, size, borderMode=cv2.BORDER_REPLICATE) for picture in take]
+            pictures += take[:1] * fps + take + take[-1:] * (fps // 2)
+            spots.append((f"{number}.mkv", file.stem, start, start + len(take) / fps))
+        write_video(folder / f"{number}.mkv", pictures, fps)
+    for name, episodes in (("signers", 1), ("signers-five", 4)):
+        rows = ["episode,role,file,label,start,end"]
+        for episode in range(episodes):
+            known = {file.stem: file for file in files[episode::episodes]}
+            rows += [f"{episode},enroll,{file},{label},," for label, file in known.items()]
+            rows += [",".join(map(str, (episode, "spot", *spot))) for spot in spots if spot[1] in known]
+        (folder / f"{name}.csv").write_text("\n".join(rows))
+
+
+def suite_file(name, folder):
+    """The variants are made when first needed."""
+    if (DATA / f"{name}.csv").exists():
+        return DATA / f"{name}.csv"
+    if not any(folder.rglob(f"{name}.csv")):
+        (cgd_variants if name.startswith("cgd") else signer_variants)(folder)
+    return next(folder.rglob(f"{name}.csv"))
+
+
+def main(words, folder):
     for title, (options, suites) in RUNS.items():
         for suite in suites.split():
             if all(word in f"{title}: {suite}" for word in words):
-                started = time.perf_counter()
-                figures = evaluate(variants.get(suite, DATA / f"{suite}.csv"), options).figures()
+                file, started = suite_file(suite, folder), time.perf_counter()
+                figures = evaluate(file, options).figures()
                 measured = figures["rank"] or figures["spot"]
                 values = "  ".join(f"{key} {measured[key]:.3g}" for key in SHOWN if measured.get(key) is not None)
                 seconds = time.perf_counter() - started
@@ -61,5 +97,5 @@ def main(words, variants):
 
 
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as scratch:
-        main(sys.argv[1:], cgd_variants(Path(scratch)))
+    with private_home() as scratch:
+        main(sys.argv[1:], scratch)

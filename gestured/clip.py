@@ -57,7 +57,7 @@ class Clip:
             yield from self._observed[needs]
         else:
             observed = []
-            for frame in _ahead(Observer(needs).observe_all(_ahead(self._recording.frames(self.start, self.end)))):
+            for frame in Observer(needs).observe_all(_ahead(self._recording.frames(self.start, self.end))):
                 if self.duration <= MAX_CLIP_S:  # a long recording must not fill the memory
                     observed.append(frame)
                 yield frame
@@ -79,7 +79,7 @@ class Clip:
 
 
 def _ahead(frames: Iterator[Frame]) -> Iterator[Frame]:
-    """Made in a thread of their own, so that decoding, tracking and matching run side by side."""
+    """Decoded in a thread of their own: a phone's video takes as long to decode as to track."""
     with ThreadPoolExecutor(1) as thread:
         coming = deque(thread.submit(next, frames, None) for _ in range(_FRAMES_AHEAD))
         while frame := coming.popleft().result():

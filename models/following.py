@@ -28,17 +28,21 @@ class Follower(Generic[Found]):
         self.read_t, self._reads, self._step = t, 1, (0.0, 0.0)
         self.stirred_t = t
 
-    def follow(self, t: float, picture: Picture, interval_s: float) -> bool:
-        """False if it is lost. The network runs at most once in `interval_s`."""
+    def is_due(self, t: float, picture: Picture, interval_s: float) -> bool:
+        """Whether to `follow` it in this picture: at most once in `interval_s`."""
         waited = t - self.read_t
         if waited < interval_s:
-            return True
+            return False
         if self._reads < _SETTLING_READS or self._snapshot.differs(picture):
             self.stirred_t = t
         elif waited < max(_REFRESH_S[0], min(self.read_t - self.stirred_t, _REFRESH_S[1])):
             self._smoother.rest(t)
             self._step = 0.0, 0.0
-            return True
+            return False
+        return True
+
+    def follow(self, t: float, picture: Picture) -> bool:
+        """Runs the network. False if it is lost."""
         last = self.found.region
         found = self._read(picture, replace(last, x=last.x + _LEAD * self._step[0], y=last.y + _LEAD * self._step[1]))
         if found is None:

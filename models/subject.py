@@ -1,5 +1,7 @@
 """One person as the tracker knows them: a body, or hands, or both."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 
 from gestured.models.bodies import Body
@@ -29,20 +31,30 @@ class Subject:
         self._misses: list[tuple[float, Snapshot | None]] = [(-np.inf, None)] * 2
         self._had_t = [t, t]
         self._metres_per_pixel = 0.0
+        self._beside = ThreadPoolExecutor(1)
 
     @property
     def in_view(self) -> bool:
         return self.body is not None or any(self.hands)
 
     def follow(self, t: float, picture: Picture, body_interval_s: float, hand_interval_s: float) -> None:
-        if self.body and not self.body.follow(t, picture, body_interval_s):
+        """The body's network runs beside the hands', so that the frame is done sooner."""
+        body, intervals_s = (
+            self.body,
+            [_HANGING_INTERVAL_S if self._hangs(slot) else hand_interval_s for slot in (0, 1)],
+        )
+        reading = None
+        if body and body.is_due(t, picture, body_interval_s):
+            reading = self._beside.submit(body.follow, t, picture)
+        for slot, hand in enumerate(self.hands):
+            if hand and hand.is_due(t, picture, intervals_s[slot]) and not hand.follow(t, picture):
+                self.hands[slot] = None
+        if reading and not reading.result():
             self.body = None
         if self.body:
             self.last_body = self.body.found.region
-        for slot, hand in enumerate(self.hands):
-            interval_s = _HANGING_INTERVAL_S if self._hangs(slot) else hand_interval_s
-            if hand and not (hand.follow(t, picture, interval_s) and (self.body or hand.found.is_sure)):
-                self.hands[slot] = None
+        else:
+            self.hands = [hand if hand and hand.found.is_sure else None for hand in self.hands]
 
     def _hangs(self, slot: int) -> bool:
         if self.body is None:

@@ -130,7 +130,7 @@ class Daemon:
 
     def drain(self):
         while self._subscriber.poll(0):
-            self._listen()
+            self.listen()
 
     def __enter__(self):
         try:
@@ -173,7 +173,7 @@ class Daemon:
     def expect(self, topic, timeout_s=15, **fields):
         deadline = time.monotonic() + timeout_s
         while time.monotonic() < deadline:
-            if self._listen():
+            if self.listen():
                 if self.heard[-1][0] == topic and fields.items() <= self.heard[-1][1].items():
                     return self.heard[-1][1]
             elif self.process.poll() is not None:
@@ -182,12 +182,12 @@ class Daemon:
 
     def finish(self):
         """Listen until the daemon exits, which must be with 0."""
-        while self._listen() or self.process.poll() is None:
+        while self.listen() or self.process.poll() is None:
             pass
         assert self.process.returncode == 0, self.log
         return self.gestures
 
-    def _listen(self):
+    def listen(self):
         if ready := self._subscriber.poll(200):
             topic, payload = self._subscriber.recv_multipart()
             self.heard.append((topic.decode(), json.loads(payload)))
