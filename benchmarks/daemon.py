@@ -76,9 +76,8 @@ def watched(title, home, source, library, seconds=SECONDS, then=lambda daemon: "
         print(f"{title}: {dropped:.1%} dropped, {cores:.3f} cores, {megabytes:.0f} MB, ready in {ready_s:.1f} s")
         print(f"  every frame, at the arbiter: median {median:.0f} ms, p99 {p99:.0f} ms")
         if heard_ms:
-            print(
-                f"  {len(heard_ms)} events, at a subscriber: median {np.median(heard_ms):.0f} ms, most {max(heard_ms):.0f}"
-            )
+            median, most = np.median(heard_ms), max(heard_ms)
+            print(f"  {len(heard_ms)} events, at a subscriber: median {median:.0f} ms, at most {most:.0f} ms")
         print(f"  {then(daemon)}", flush=True)
 
 

@@ -3,6 +3,7 @@
 import os
 import struct
 import threading
+import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from importlib.util import find_spec
@@ -10,12 +11,15 @@ from pathlib import Path
 
 import cv2
 import numpy as np
-from ai_edge_litert.interpreter import Interpreter
 
 from gestured.models.pruning import pruned
 from gestured.models.regions import Region
 from gestured.sensors.errors import GesturedError
 from gestured.sensors.frames import Floats, Picture
+
+with warnings.catch_warnings():
+    warnings.simplefilter("ignore", FutureWarning)  # that a later release will drop Python 3.10
+    from ai_edge_litert.interpreter import Interpreter
 
 
 class Network:

@@ -8,6 +8,7 @@ from argparse import Namespace
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 from gestured.cli.monitor import serve
 from gestured.cli.output import describe_event, result, say
@@ -26,12 +27,8 @@ def demo(args: Namespace) -> None:
     performer = _script()
     with tempfile.TemporaryDirectory(prefix="gestured-demo-") as folder:
         recording = Path(folder) / "simulated.mkv"
-        write_recording(
-            recording,
-            rendered(
-                performer.track(fps=15, noise_m=0.002), width=480 if args.monitor else 320, seed=28631, clutter=0.0
-            ),
-        )
+        track = performer.track(fps=15, noise_m=0.002)
+        write_recording(recording, rendered(track, width=480 if args.monitor else 320, seed=28631, clutter=0.0))
         say("Starting the daemon. Its first start compiles the matchers, which takes a while.")
         with _daemon(recording, loop=args.monitor) as (control, subscriber):
             started = time.monotonic()
@@ -70,12 +67,17 @@ def _daemon(recording: Path, loop: bool) -> Iterator[tuple[Control, Subscriber]]
     ):
         try:
             while subscriber.state != "ok":
-                if process.poll() is not None:
+                if process.poll() is not None or _has_failed(subscriber.heartbeat):
                     raise GesturedError("the daemon did not start")
                 subscriber.poll(0.05)
             yield Control(control), subscriber
         finally:
             process.terminate()
+
+
+def _has_failed(heartbeat: dict[str, Any] | None) -> bool:
+    """The daemon itself would go on restarting a process that crashes."""
+    return bool(heartbeat and any(part["error"] for part in (heartbeat["sensors"] | heartbeat["pipelines"]).values()))
 
 
 def _listen(args: Namespace, subscriber: Subscriber, cues: list[Cue], started: float) -> list[str]:

@@ -25,7 +25,7 @@ def enroll_many(args: Namespace) -> None:
         raise GesturedError(f"{args.recording} holds nothing to enrol")
     path = library_file(args)
     recognizer = recognizer_with_gestures(args, path)
-    taught, refused = set(), []
+    before, taught, refused = dict(recognizer.library.gestures), set(), []
     for name, file, start, end in tqdm(entries, unit="clip", disable=None, leave=False):
         try:
             recognizer.enroll(name, Clip(file, start, end), **settings(args))
@@ -37,10 +37,15 @@ def enroll_many(args: Namespace) -> None:
     if not taught:
         raise GesturedError(f"no clip of {args.recording} could be enrolled")
     gestures = [gesture for name, gesture in recognizer.library.gestures.items() if name in taught]
+    changed = [g.name for g in gestures if before.get(g.name, g).settings != g.settings]  # a merge keeps the old ones
     if path:
-        StoredLibrary(path).merge(gestures, "merge")
+        (library := StoredLibrary(path)).merge(gestures, "merge")
+        for name in changed:
+            library.change(name, settings(args))
     else:
         request(args, "import", library=exported(gestures), conflict="merge")
+        for name in changed:
+            request(args, "set", name=name, **settings(args))
     count = len(entries) - len(refused)
     reply = {"ok": True, "gestures": len(gestures), "examples": count, "refused": refused}
     result(args, reply, f"Enrolled {len(gestures)} gestures from {count} clips; {len(refused)} refused.")

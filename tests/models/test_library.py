@@ -11,7 +11,7 @@ from gestured.models.exchange import BadExport, exported, imported
 from gestured.models.gestures import Example, LibraryError
 from gestured.models.library import Library, NameTaken
 from gestured.models.stored import StoredLibrary
-from tests.harness import shown
+from tests.harness import gestured, refusal, saved, shown
 
 EXAMPLES = [Example(shown("wave", seed).track(fps=3)) for seed in range(3)]
 
@@ -110,3 +110,14 @@ def test_an_export_is_not_trusted(change, cause):
     document["gestures"][0] |= change
     with pytest.raises(BadExport, match=cause):
         imported(document)
+
+
+def test_an_example_that_rotted_is_named_is_not_exported_and_can_be_removed(tmp_path):
+    path, content = with_wave(StoredLibrary(tmp_path / "a.db")).path, bytearray(EXAMPLES[0].to_bytes())
+    content[len(content) // 2] ^= 1
+    with sqlite3.connect(path) as db:
+        db.execute("UPDATE examples SET track = ?", (content,))
+    track = saved(shown("wave"), tmp_path / "a.npz")
+    for command in (["export"], ["recognize", track], ["run", "--source", track, "--events", f"ipc://{tmp_path}/e"]):
+        assert f"'wave' in {path} is damaged" in refusal(*command, "--library", path)
+    assert "Removed" in gestured("remove", "wave", "--library", path).stdout

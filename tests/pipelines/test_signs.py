@@ -104,14 +104,19 @@ def test_a_dictionary_is_enrolled_from_a_folder_or_a_suite_and_searched(tmp_path
     }.items():
         saved(track, folder / f"{name}.npz")
     (folder / "._clap.npz").write_text("a Mac was here")
-    for _ in range(2):
-        done = gestured("enroll", "--from", folder, *library)
+    saved(shown("clap"), folder / "clap.landmarks.npz")  # what `record` puts beside a video
+    for settings in ([], ["--priority"]):
+        done = gestured("enroll", "--from", folder, *library, *settings)
     assert "dull.npz: neither" in done.stderr
     (folder / "more.csv").write_text("role,file,label\nenroll,../swipe.npz,swipe\nrank,clap.npz,clap\n")
     saved(shown("swipe"), tmp_path / "swipe.npz")
     gestured("enroll", "--from", folder / "more.csv", *library)
     listed = json.loads(gestured("list", "--json", *library).stdout)["gestures"]
-    assert {gesture["name"]: gesture["examples"] for gesture in listed} == {"clap": 1, "wave": 2, "swipe": 1}
+    assert [(g["name"], g["examples"], g["priority"]) for g in listed] == [
+        ("clap", 1, True),
+        ("wave", 2, True),
+        ("swipe", 1, False),
+    ]
 
     query = shown("wave", 9).track()
     matches = json.loads(gestured("search", saved(query, tmp_path / "q.npz"), "--top", 2, "--json", *library).stdout)[
@@ -121,3 +126,13 @@ def test_a_dictionary_is_enrolled_from_a_folder_or_a_suite_and_searched(tmp_path
     assert "nothing that can be compared" in refusal(
         "search", saved(replace(query, body=query.body * np.nan), tmp_path / "q.npz"), *library
     )
+
+
+def test_a_daemon_ranks_a_recording_as_its_library_file_does(start, tmp_path):
+    library = taught(*MOTIONS, library=tmp_path / "library.db").library.path
+    daemon = start("--source", saved(Performer().rest(30), tmp_path / "cam.npz"), "--library", library)
+    search = "search", saved(shown("clap", 4), tmp_path / "query.npz"), "--top", 3
+    assert gestured(*search, "--control", daemon.control).stdout == gestured(*search, "--library", library).stdout
+    daemon.drain()
+    assert "enrolling" not in {message.get("state") for _, message in daemon.heard}
+    assert daemon.ask(op="search", track="AAAA")["error"]["code"] == "bad_source"

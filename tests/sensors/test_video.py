@@ -48,3 +48,10 @@ def test_a_file_that_was_cut_short_is_refused_when_opened(tmp_path, suffix, shar
     path.write_bytes(path.read_bytes()[: int(path.stat().st_size * share)])
     with pytest.raises(SourceError, match=path.name):
         open_recording(path)
+
+
+def test_a_title_that_is_not_utf_8_does_no_harm(tmp_path):
+    content = write_video(tmp_path / "a.avi", pictures(3)).read_bytes()
+    assert b"Lavf" in content
+    (tmp_path / "a.avi").write_bytes(content.replace(b"Lavf", b"caf\xe9"))
+    assert len(list(open_recording(tmp_path / "a.avi").frames())) == 3

@@ -1,0 +1,36 @@
+"""The files in released/ are in the formats that their names give, as released, and from the simulated performer."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+from gestured import Recognizer
+from gestured.models.exchange import exported, imported
+from gestured.models.settings import Settings
+from gestured.sensors.performer import Performer
+from tests.harness import clip, commands, filmed, gestured, shown
+
+RELEASED = Path(__file__).with_name("released")
+CONTENT = {
+    "wave": (Settings("motion", either_hand=True, sensitivity=1.25), 2, 1),
+    "Sieg ✌": (Settings("motion", priority=True, anyone=True), 1, 0),
+    "circle": (Settings("motion"), 1, 0),
+    "stop": (Settings("pose", enabled=False), 1, 0),
+}
+
+
+@pytest.mark.parametrize("file", sorted(RELEASED.iterdir()), ids=lambda file: file.name)
+def test_what_a_release_stored_opens_whole_and_works(file, tmp_path):
+    path = tmp_path / "library.db"
+    shutil.copy(file, path) if file.suffix == ".db" else gestured("import", file, "--library", path)
+    recognizer = Recognizer(library=path)
+    gestures = recognizer.library.gestures.values()
+    assert {g.name: (g.settings, len(g.examples), len(g.counterexamples)) for g in gestures} == CONTENT
+    now, then = imported(exported(gestures)), imported(json.loads((RELEASED / "export-1.json").read_text()))
+    assert [e.id for g in now for e in g.material] == [e.id for g in then for e in g.material]
+
+    performer = Performer(3).rest(1).perform("wave", other_hand=True).rest(1).perform("victory", hold_s=1).rest(1)
+    assert commands(recognizer.spot(clip(performer.track(noise_m=0.002, hands=True)))) == ["wave", "Sieg ✌"]
+    assert commands(recognizer.spot(clip(filmed(shown("circle", 2))))) == ["circle"]
