@@ -12,7 +12,6 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from gestured.models.pruning import pruned
 from gestured.models.regions import Region
 from gestured.sensors.errors import GesturedError
 from gestured.sensors.frames import Floats, Picture
@@ -20,6 +19,8 @@ from gestured.sensors.frames import Floats, Picture
 with warnings.catch_warnings():
     warnings.simplefilter("ignore", FutureWarning)  # that a later release will drop Python 3.10
     from ai_edge_litert.interpreter import Interpreter
+
+    from gestured.models.pruning import pruned
 
 
 class Network:
