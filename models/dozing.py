@@ -20,7 +20,7 @@ class Doze:
 
     def passes_over(self, frame: Frame, stirred_t: float) -> bool:
         """stirred_t: when a closer look last found movement."""
-        if frame.color is None:
+        if frame.color is None or frame.people:  # a device's own skeletons move in the dark too
             return False
         if self._snapshot is None or self._snapshot.differs(frame.color):
             self._snapshot, self._changed_t = Snapshot(frame.color, Region.whole(frame.color)), frame.t

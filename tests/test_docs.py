@@ -1,16 +1,20 @@
 """The manual's snippets and commands, as they stand in it."""
 
+import os
 import re
 import shlex
 import subprocess
 import sys
+from contextlib import ExitStack
+from pathlib import Path
+from subprocess import PIPE, STDOUT
 
+import numpy as np
 import pytest
 
-from gestured.cli.main import _parser
 from gestured.daemon.config import load_config
 from gestured.sensors.performer import Performer
-from tests.harness import ROOT, saved, shown, taught
+from tests.harness import COMMAND, ROOT, gestured, saved, shown, taught, write_video
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 
@@ -19,12 +23,48 @@ def blocks(language, pages=PAGES):
     return [block for page in pages for block in re.findall(rf"```{language}\n(.*?)```", page.read_text(), re.DOTALL)]
 
 
-def test_every_command_is_understood():
-    lines = [
-        shlex.split(line.removeprefix("sudo "), comments=True) for block in blocks("sh") for line in block.splitlines()
-    ]
-    handlers = {_parser().parse_args(words[1:]).handler for words in lines if words[:1] == ["gestured"]}
-    assert len(handlers) > 6
+@pytest.fixture
+def desk(home, monkeypatch):
+    """A user's folder with the files that the manual names. Landmark tracks stand in for videos and the webcam."""
+    for folder in ("takes", "signs", "gestured"):
+        (home / folder).mkdir()
+    for seed, name in enumerate(("wave", "takes/wave", "takes/wave2", "signs/hello")):
+        saved(shown("wave", seed), home / f"{name}.npz")
+    saved(Performer().rest(12.3).perform("wave").rest(1), home / "takes/long.npz")
+    saved(Performer().fidget(3), home / "takes/lunch.npz")
+    saved(Performer().rest(1).perform("wave", 1.3).rest(1), home / "talk.npz")
+    write_video(home / "film.mkv", np.zeros((3, 64, 64, 3), np.uint8))
+    (home / "suite.csv").write_text(blocks("csv")[0].replace(".mp4", ".npz"))
+    (home / "gestured/gestured.toml").write_text('sensors = [{ source = "../talk.npz", loop = true }]')
+    (home / "examples").symlink_to(ROOT / "examples")
+    monkeypatch.chdir(home)
+    monkeypatch.setenv("GESTURED_EVENTS", f"ipc://{home}/events")
+    monkeypatch.setenv("BROWSER", "true")
+    monkeypatch.setenv("PATH", f"{Path(COMMAND).parent}:{os.environ['PATH']}")
+    return home
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if blocks("sh", [page])], ids=lambda page: page.name)
+def test_the_commands_run_as_they_stand(desk, page):
+    """But for those of other programs, and the system's files are written elsewhere."""
+    script = "".join(blocks("sh", [page])).replace(".mp4", ".npz").replace("--source webcam", "--source film.mkv")
+    script = script.replace("sudo gestured service install", "gestured service install --root root")
+    lines = [shlex.split(line, comments=True) for line in script.splitlines() if re.match("gestured|python ex", line)]
+    assert lines
+    with ExitStack() as running:
+
+        def start(words, until):
+            process = running.enter_context(subprocess.Popen(words, stdout=PIPE, stderr=STDOUT, text=True))
+            running.callback(process.terminate)
+            assert any(until in line for line in process.stdout), words
+
+        if ["gestured", "run"] not in lines:
+            start(["gestured", "run"], "ready")
+        for words in lines:
+            if until := {"run": "ready", "monitor": "http://", "examples/controller.py": "turned round"}.get(words[1]):
+                start(words, until)
+            else:
+                gestured(*words[1:])
 
 
 def test_every_configuration_loads_and_the_reference_shows_the_defaults(tmp_path):

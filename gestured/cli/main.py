@@ -8,6 +8,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
+from gestured import __version__
 from gestured.client import ClientError
 from gestured.sensors.errors import GesturedError
 
@@ -37,7 +38,9 @@ _CLIP = ("--start", "--end", "--depth", "--pipelines")
 
 def main(arguments: Sequence[str] | None = None) -> int:
     os.environ.update(ONE_THREAD)  # before the libraries load, and for the daemon's children too
-    args = _parser().parse_args(arguments)
+    args = (parser := _parser()).parse_args(arguments)
+    if "handler" not in args:
+        parser.exit(2, parser.format_help())
     module, function = args.handler.split(".")
     try:
         getattr(import_module(f"gestured.cli.{module}"), function)(args)
@@ -54,7 +57,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog="gestured", description="Show a gesture once; robots hear it over ZeroMQ.")
-    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    parser.add_argument("--version", action="version", version=f"gestured {__version__}")
+    commands = parser.add_subparsers(metavar="COMMAND")
 
     def command(name: str, handler: str, summary: str, *shared: str) -> argparse.ArgumentParser:
         sub = commands.add_parser(name, help=summary, description=summary)

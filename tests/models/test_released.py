@@ -30,6 +30,7 @@ def test_what_a_release_stored_opens_whole_and_works(file, tmp_path):
     assert {g.name: (g.settings, len(g.examples), len(g.counterexamples)) for g in gestures} == CONTENT
     now, then = imported(exported(gestures)), imported(json.loads((RELEASED / "export-1.json").read_text()))
     assert [e.id for g in now for e in g.material] == [e.id for g in then for e in g.material]
+    assert "Imported 0" in gestured("import", RELEASED / "export-1.json", "--library", path).stdout
 
     performer = Performer(3).rest(1).perform("wave", other_hand=True).rest(1).perform("victory", hold_s=1).rest(1)
     assert commands(recognizer.spot(clip(performer.track(noise_m=0.002, hands=True)))) == ["wave", "Sieg ✌"]
