@@ -4,7 +4,6 @@ The scene is twenty real signers, one after the other, at 640×480 and 30 fps. T
 made from their outline.
 """
 
-import os
 import subprocess
 import time
 from dataclasses import replace
@@ -14,7 +13,7 @@ import cv2
 import numpy as np
 from mediapipe.python.solutions import holistic, selfie_segmentation
 
-from benchmarks.setting import DATA, private_home, timed, usage
+from benchmarks.setting import DATA, private_home, resident_mb, timed, usage
 from gestured import Clip, Recognizer
 from gestured.models.gestures import Example
 from gestured.models.stored import StoredLibrary
@@ -22,7 +21,7 @@ from gestured.sensors.frames import Frame
 from gestured.sensors.source import open_recording
 from tests.harness import COMMAND, Daemon, commands, gestured, write_video
 
-SECONDS, RESTING_S = 30, 30
+SECONDS, RESTING_S = 30, 42
 
 
 def written(path, frames, depth=True):
@@ -55,11 +54,11 @@ def resting(frame):
     return [Frame(0, *pictures) for pictures in zip(colors, depths, strict=True)] * (5 * RESTING_S)
 
 
-def watched(title, home, source, library, seconds=SECONDS, then=lambda daemon: ""):
+def watched(title, home, source, library, seconds=SECONDS, then=None):
     started = time.monotonic()
     with Daemon(home, "--source", source, "--library", library, "--loop") as daemon:
         ready_s = time.monotonic() - started
-        time.sleep(3)
+        time.sleep(8)
         daemon.drain()
         (before, *_), (first,) = usage(daemon), daemon.ask(op="status")["sensors"].values()
         latencies, heard_ms, started = [], [], time.monotonic()
@@ -78,7 +77,8 @@ def watched(title, home, source, library, seconds=SECONDS, then=lambda daemon: "
         if heard_ms:
             median, most = np.median(heard_ms), max(heard_ms)
             print(f"  {len(heard_ms)} events, at a subscriber: median {median:.0f} ms, at most {most:.0f} ms")
-        print(f"  {then(daemon)}", flush=True)
+        if then:
+            print(f"  {then(daemon)}", flush=True)
 
 
 def quick_commands(daemon):
@@ -94,14 +94,14 @@ def first_command(daemon):
 
 
 def recognized(video, library):
-    started = time.monotonic()
+    started, peak_mb = time.monotonic(), 0
     with subprocess.Popen([COMMAND, "recognize", video, "--library", library], stdout=subprocess.DEVNULL) as process:
-        _, status, used = os.wait4(process.pid, 0)
-    assert status == 0
+        while process.poll() is None:
+            peak_mb = max(peak_mb, resident_mb(process.pid))
+            time.sleep(0.1)
+    assert process.returncode == 0
     seconds, length_s = time.monotonic() - started, Clip(video).duration
-    print(
-        f"recognize {length_s:.0f} s: {length_s / seconds:.2f} times real time, at most {used.ru_maxrss / 1000:.0f} MB"
-    )
+    print(f"recognize {length_s:.0f} s: {length_s / seconds:.2f} times real time, at most {peak_mb:.0f} MB")
 
 
 def main(home):
@@ -129,7 +129,7 @@ def main(home):
     sign = takes["milk"][:1] * 10 + takes["milk"] + takes["milk"][-1:] * 30
     empty = Frame(0, np.full_like(sign[0].color, 120), np.full_like(sign[0].depth, 2600))
     for title, frame in (("an empty room", empty), ("a still person", sign[0])):
-        watched(title, home, written(home / "idle.mkv", resting(frame) + sign), library, 20, first_command)
+        watched(title, home, written(home / "idle.mkv", resting(frame) + sign), library, then=first_command)
 
     for minutes in (1, 10):
         recognized(written(home / "long.mkv", (scene * 20)[: 1800 * minutes], depth=False), library)

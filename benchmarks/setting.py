@@ -30,6 +30,10 @@ def one_core():
         os.sched_setaffinity(int(thread.name), [core])
 
 
+def resident_mb(process="self"):
+    return int(Path(f"/proc/{process}/statm").read_text().split()[1]) * os.sysconf("SC_PAGESIZE") / 1e6
+
+
 def usage(daemon):
     """Its processes' CPU seconds so far, their megabytes with shared pages counted once, and their descriptors."""
     seconds = megabytes = descriptors = 0

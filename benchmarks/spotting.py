@@ -3,20 +3,15 @@
 import sys
 import time
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 
-from benchmarks.setting import DATA, one_core
+from benchmarks.setting import DATA, one_core, resident_mb
 from gestured import Clip, Recognizer
 from gestured.pipelines.arbiter import Arbiter
 from gestured.pipelines.engine import Engine
 from gestured.pipelines.options import Options
 from gestured.pipelines.stream import Stream
-
-
-def resident_mb():
-    return int(Path("/proc/self/statm").read_text().split()[1]) * 4096 / 1e6
 
 
 def listener(gestures):

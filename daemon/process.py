@@ -2,6 +2,7 @@
 
 import sys
 import time
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 from multiprocessing.connection import Connection
@@ -9,6 +10,7 @@ from multiprocessing.connection import Connection
 from gestured.daemon.messages import ALIVE_S, Alive, Answer, SensorSetup
 from gestured.daemon.ring import RingWriter
 from gestured.sensors.errors import GesturedError
+from gestured.sensors.frames import Frame
 from gestured.sensors.isolation import die_with
 from gestured.sensors.source import identified, played
 
@@ -20,10 +22,10 @@ def main() -> None:
         number, setup = channel.recv()
         try:
             if isinstance(setup, SensorSetup):
-                source = identified(setup.source)
+                frames = played(source := identified(setup.source))
                 channel.send(Answer(number, source))
                 number, _ = channel.recv()
-                _play(replace(setup, source=source), channel)
+                _play(frames, setup, channel)
                 channel.send(Answer(number))
             else:
                 from gestured.daemon.worker import Worker  # loads the compiler, which a sensor does without
@@ -37,9 +39,9 @@ def main() -> None:
             channel.recv()
 
 
-def _play(setup: SensorSetup, channel: Connection) -> None:
+def _play(frames: Iterator[Frame | None], setup: SensorSetup, channel: Connection) -> None:
     writer, told_t = RingWriter(setup.ring), 0.0
-    for frame in played(setup.source):
+    for frame in frames:
         if frame:
             writer.write(replace(frame, sensor=setup.name))
         if time.monotonic() - told_t >= ALIVE_S:

@@ -12,7 +12,7 @@ from gestured.sensors.frames import Floats, Picture
 
 Found = TypeVar("Found", Body, Hand)
 
-_REFRESH_S = 2.0, 8.0  # even on a still scene, so that a mistake does not last; ever more seldom
+_REFRESH_S = 2.0, 16.0  # even on a still scene, so that a mistake does not last; ever more seldom
 _SETTLING_READS = 2  # each read improves the region for the next
 _LEAD = 0.7  # how much of its last movement a region is expected to repeat
 

@@ -26,7 +26,7 @@ _BYSTANDER_INTERVAL_S = 0.19
 _MEMORY_S = 2.0  # someone found again this soon, in the same place, keeps their id
 _SAME_BODY_M, _SAME_HAND_SIDES = 0.2, 0.12
 _BESIDE_PRESENCE = 0.75
-_IDLE_SEARCH_S = 5.0  # on a still scene, in case someone was overlooked
+_IDLE_SEARCH_S = 5.0, 20.0  # on a still scene, in case someone was overlooked: at first, and from then on
 
 
 @cache
@@ -38,7 +38,7 @@ class _Lookout:
     """Says when a detector should run, and where."""
 
     def __init__(self) -> None:
-        self._t, self._zoom = -np.inf, False
+        self._t, self._zoom, self._was_idle = -np.inf, False, False
         self._snapshot: Snapshot | None = None
 
     def alert(self) -> None:
@@ -49,7 +49,8 @@ class _Lookout:
         if t - self._t < interval_s:
             return None
         region = whole = Region.whole(picture)
-        if self._snapshot and t - self._t < _IDLE_SEARCH_S:
+        is_idle = self._snapshot is not None and t - self._t >= _IDLE_SEARCH_S[self._was_idle]
+        if self._snapshot and not is_idle:
             changes = self._snapshot.changes(picture)
             for explained in known if len(changes) else ():
                 changes = changes[(np.abs(changes - explained.centre) > explained.side / 2).any(axis=1)]
@@ -61,7 +62,7 @@ class _Lookout:
             self._zoom = not self._zoom and side < 0.8 * whole.side
             x, y = ((low + high) / 2).tolist()
             region = Region(x, y, side) if self._zoom else whole
-        self._t, self._snapshot = t, Snapshot(picture, whole)
+        self._t, self._snapshot, self._was_idle = t, Snapshot(picture, whole), is_idle
         return region
 
 

@@ -50,29 +50,25 @@ def open_recording(path: Path, depth: Path | None = None) -> Recording:
 
 
 def identified(source: Source) -> Source:
-    """Raises `SourceError` if it is not there."""
-    if source.kind != "recording":
-        return _adapter(source).identify(source)
-    if source.is_track and (source.mirror or source.rotation):
-        raise SourceError(f"{source.source} holds landmarks, which 'mirror' and 'rotation' do not apply to")
-    _recording(source)
-    return source
+    """Raises `SourceError` if a camera is not there."""
+    return source if source.kind == "recording" else _adapter(source).identify(source)
 
 
 def captured(source: Source) -> Iterator[Frame]:
     """Upright and unmirrored. A recording comes once, as fast as it can be read."""
     frames = _recording(source).frames() if source.kind == "recording" else _adapter(source).live_frames(source)
-    return (_oriented(frame, source) for frame in frames) if source.mirror or source.rotation else frames
+    return _upright(frames, source)
 
 
 def played(source: Source) -> Iterator[Frame | None]:
-    """Frames as they happen, on the monotonic clock. None shows that a recording is only pausing."""
-    if source.kind != "recording":
-        yield from captured(source)
-        return
+    """Frames as they happen, on the monotonic clock. A recording is checked now, and None shows that it only pauses."""
+    return _in_real_time(_recording(source), source) if source.kind == "recording" else captured(source)
+
+
+def _in_real_time(recording: Recording, source: Source) -> Iterator[Frame | None]:
     for _ in itertools.count() if source.loop else range(1):
         offset = None
-        for frame in captured(source):
+        for frame in _upright(recording.frames(), source):
             offset = time.monotonic() - frame.t if offset is None else offset
             while (early_s := frame.t + offset - time.monotonic()) > _SIGN_OF_LIFE_S:
                 time.sleep(_SIGN_OF_LIFE_S)
@@ -84,11 +80,17 @@ def played(source: Source) -> Iterator[Frame | None]:
         time.sleep(_LOOP_PAUSE_S)
 
 
+def _upright(frames: Iterator[Frame], source: Source) -> Iterator[Frame]:
+    return (_oriented(frame, source) for frame in frames) if source.mirror or source.rotation else frames
+
+
 def _adapter(source: Source) -> Adapter:
     return cast(Adapter, import_module(f"gestured.sensors.{source.kind}"))
 
 
 def _recording(source: Source) -> Recording:
+    if source.is_track and (source.mirror or source.rotation):
+        raise SourceError(f"{source.source} holds landmarks, which 'mirror' and 'rotation' do not apply to")
     return open_recording(Path(source.source), Path(source.depth) if source.depth else None)
 
 
