@@ -39,11 +39,8 @@ class Subject:
 
     def follow(self, t: float, picture: Picture, body_interval_s: float, hand_interval_s: float) -> None:
         """The body's network runs beside the hands', so that the frame is done sooner."""
-        body, intervals_s = (
-            self.body,
-            [_HANGING_INTERVAL_S if self._hangs(slot) else hand_interval_s for slot in (0, 1)],
-        )
-        reading = None
+        intervals_s = [_HANGING_INTERVAL_S if self._hangs(slot) else hand_interval_s for slot in (0, 1)]
+        body, reading = self.body, None
         if body and body.is_due(t, picture, body_interval_s):
             reading = self._beside.submit(body.follow, t, picture)
         for slot, hand in enumerate(self.hands):

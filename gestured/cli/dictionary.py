@@ -1,5 +1,6 @@
 """`gestured enroll --from` a folder or a suite: many gestures in one command."""
 
+import re
 from argparse import Namespace
 from pathlib import Path
 
@@ -14,7 +15,7 @@ from gestured.models.stored import StoredLibrary
 from gestured.pipelines.suite import read_suite
 from gestured.sensors.errors import GesturedError
 
-_RECORDINGS = {f".{suffix}" for suffix in "npz oni 3gp avi m4v mkv mov mp4 mpeg mpg mts ogv webm wmv".split()}  # noqa: SIM905
+_RECORDING = re.compile(r"\.(npz|oni|3gp|avi|m4v|mkv|mov|mp4|mpeg|mpg|mts|ogv|webm|wmv)", re.IGNORECASE)
 _Entry = tuple[str, Path, float | None, float | None]
 
 
@@ -58,7 +59,7 @@ def _in_folder(folder: Path, name: str | None) -> list[_Entry]:
         parts = file.relative_to(folder).parts
         hidden = any(part.startswith(".") for part in parts)
         is_companion = file.stem.endswith((".depth", ".landmarks"))
-        if file.suffix.lower() in _RECORDINGS and not hidden and not is_companion:
+        if _RECORDING.fullmatch(file.suffix) and not hidden and not is_companion:
             entries.append((name or (parts[0] if len(parts) > 1 else file.stem), file, None, None))
     return entries
 
