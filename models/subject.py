@@ -39,19 +39,23 @@ class Subject:
 
     def follow(self, t: float, picture: Picture, body_interval_s: float, hand_interval_s: float) -> None:
         """The body's network runs beside the hands', so that the frame is done sooner."""
-        intervals_s = [_HANGING_INTERVAL_S if self._hangs(slot) else hand_interval_s for slot in (0, 1)]
-        body, reading = self.body, None
-        if body and body.is_due(t, picture, body_interval_s):
-            reading = self._beside.submit(body.follow, t, picture)
-        for slot, hand in enumerate(self.hands):
-            if hand and hand.is_due(t, picture, intervals_s[slot]) and not hand.follow(t, picture):
-                self.hands[slot] = None
+        hanging, reading = [self._hangs(slot) for slot in (0, 1)], None
+        if self.body and self.body.is_due(t, picture, body_interval_s):
+            reading = self._beside.submit(self.body.follow, t, picture)
+        for slot in (slot for slot in (0, 1) if not hanging[slot]):
+            self._follow_hand(slot, t, picture, hand_interval_s)
         if reading and not reading.result():
             self.body = None
+        for slot in (slot for slot in (0, 1) if hanging[slot]):  # only the body tells whether it has begun to rise
+            self._follow_hand(slot, t, picture, _HANGING_INTERVAL_S if self._hangs(slot) else hand_interval_s)
         if self.body:
             self.last_body = self.body.found.region
         else:
             self.hands = [hand if hand and hand.found.is_sure else None for hand in self.hands]
+
+    def _follow_hand(self, slot: int, t: float, picture: Picture, interval_s: float) -> None:
+        if (hand := self.hands[slot]) and hand.is_due(t, picture, interval_s) and not hand.follow(t, picture):
+            self.hands[slot] = None
 
     def _hangs(self, slot: int) -> bool:
         if self.body is None:
