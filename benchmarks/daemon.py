@@ -13,7 +13,7 @@ import cv2
 import numpy as np
 from mediapipe.python.solutions import holistic, selfie_segmentation
 
-from benchmarks.setting import DATA, private_home, resident_mb, timed, usage
+from benchmarks.setting import DATA, cpu_s, private_home, resident_mb, timed, usage
 from gestured import Clip, Recognizer
 from gestured.models.gestures import Example
 from gestured.models.stored import StoredLibrary
@@ -61,6 +61,7 @@ def watched(title, home, source, library, seconds=SECONDS, then=None):
         time.sleep(8)
         daemon.drain()
         (before, *_), (first,) = usage(daemon), daemon.ask(op="status")["sensors"].values()
+        playing_s = cpu_s(daemon.children()["sensor"])
         latencies, heard_ms, started = [], [], time.monotonic()
         for tens in range(1, seconds // 10 + 1):  # for so long `status` looks back
             while time.monotonic() < started + 10 * tens:
@@ -73,6 +74,8 @@ def watched(title, home, source, library, seconds=SECONDS, then=None):
         median, p99 = np.mean(latencies, axis=0)
         cores = (after - before) / (time.monotonic() - started)
         print(f"{title}: {dropped:.1%} dropped, {cores:.3f} cores, {megabytes:.0f} MB, ready in {ready_s:.1f} s")
+        playing_s = cpu_s(daemon.children()["sensor"]) - playing_s
+        print(f"  playing the file is {playing_s / (after - before):.0%} of those cores")
         print(f"  every frame, at the arbiter: median {median:.0f} ms, p99 {p99:.0f} ms")
         if heard_ms:
             median, most = np.median(heard_ms), max(heard_ms)

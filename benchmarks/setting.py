@@ -34,11 +34,15 @@ def resident_mb(process="self"):
     return int(Path(f"/proc/{process}/statm").read_text().split()[1]) * os.sysconf("SC_PAGESIZE") / 1e6
 
 
+def cpu_s(process):
+    return sum(map(int, Path(f"/proc/{process}/stat").read_text().split()[13:15])) / os.sysconf("SC_CLK_TCK")
+
+
 def usage(daemon):
     """Its processes' CPU seconds so far, their megabytes with shared pages counted once, and their descriptors."""
     seconds = megabytes = descriptors = 0
     for process in (Path(f"/proc/{id_}") for id_ in (daemon.process.pid, *daemon.children().values())):
-        seconds += sum(map(int, (process / "stat").read_text().split()[13:15])) / os.sysconf("SC_CLK_TCK")
+        seconds += cpu_s(process.name)
         megabytes += int((process / "smaps_rollup").read_text().partition("Pss:")[2].split()[0]) / 1000
         descriptors += len(list((process / "fd").iterdir()))
     return seconds, megabytes, descriptors
