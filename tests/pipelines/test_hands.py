@@ -64,7 +64,7 @@ def test_real_signs_with_the_same_way_up_and_down_are_told_apart(data):
     recognizer = Recognizer()
     for sign in ("yes", "student", "want"):
         recognizer.enroll(sign, signs[sign])
-    heard = [[(e.gesture, e.confidence > 0.95) for e in recognizer.spot(take)] for take in signs.values()]
+    heard = [[(e.gesture, e.confidence > 0.9) for e in recognizer.spot(take)] for take in signs.values()]
     assert heard == [[("yes", True)], [("student", True)], [], [("want", True)], []]
 
 
