@@ -1,6 +1,7 @@
-PYTHON ?= $(shell for p in python3 python3.12 python3.11 python3.10; do \
-	$$p -c 'import sys; sys.exit(not (3, 10) <= sys.version_info[:2] <= (3, 12))' 2>/dev/null && echo $$p && break; done)
+VERSION := $(shell cat .python-version)
+PYTHON ?= python$(VERSION)
 BIN := .venv/bin
+CREATED := .venv/for-python-$(VERSION)
 READY := .venv/installed
 
 .PHONY: demo test lint install lock
@@ -18,15 +19,22 @@ lint: $(READY)
 
 install: $(READY)
 
-# --no-deps, because the lock leaves out what mediapipe declares and gestured never loads.
-$(READY): requirements.lock pyproject.toml
-	@test -n "$(PYTHON)" || { echo "gestured needs Python 3.10, 3.11 or 3.12: make PYTHON=/path/to/python"; exit 1; }
-	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --no-deps -r requirements.lock
-	$(BIN)/pip install --quiet --no-deps --no-build-isolation -e .
+$(READY): $(CREATED) requirements.lock pyproject.toml hatch_build.py
+	$(BIN)/pip install --quiet -r requirements.lock -e .
+	touch $@
+
+# --clear, because an environment of another Python cannot be upgraded in place.
+$(CREATED):
+	@$(PYTHON) -c '' 2>/dev/null || { \
+		echo "gestured needs Python $(VERSION), and '$(PYTHON)' does not run. Get it in one of these ways:"; \
+		echo "    uv python install $(VERSION)"; \
+		echo "    pyenv install $(VERSION)"; \
+		echo "    conda create -n gestured -c conda-forge python=$(VERSION) && conda activate gestured"; \
+		echo "If you have it elsewhere: make PYTHON=/path/to/python$(VERSION)"; exit 1; } >&2
+	$(PYTHON) -m venv --clear .venv
 	touch $@
 
 # Needs uv.
 lock:
-	uv pip compile --quiet --universal --python-version 3.10 --no-header --no-annotate --group dev \
-		--excludes requirements.exclude pyproject.toml requirements.in -o requirements.lock
+	uv pip compile --quiet --upgrade --universal --python-version $(VERSION) --no-header --no-annotate --group dev \
+		pyproject.toml -o requirements.lock

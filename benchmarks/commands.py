@@ -10,7 +10,8 @@ from benchmarks.setting import private_home, timed
 from gestured import Clip, Recognizer
 from gestured.cli.output import table
 from gestured.sensors.performer import Performer
-from tests.harness import Daemon, gestured, saved
+from tests.harness import saved
+from tests.processes import Daemon, gestured
 
 SIZES = 20, 200, 2000
 

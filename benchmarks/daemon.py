@@ -19,7 +19,8 @@ from gestured.models.gestures import Example
 from gestured.models.stored import StoredLibrary
 from gestured.sensors.frames import Frame
 from gestured.sensors.source import open_recording
-from tests.harness import COMMAND, Daemon, commands, gestured, write_video
+from tests.harness import write_video
+from tests.processes import COMMAND, Daemon, commands, gestured
 
 SECONDS, RESTING_S = 30, 42
 

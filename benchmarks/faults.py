@@ -9,7 +9,8 @@ import numpy as np
 
 from benchmarks.setting import private_home, usage
 from tests.faults import FAULTS, fault_round, holding_arguments, killed_while_enrolling, malformed_requests
-from tests.harness import Daemon, filmed, shown
+from tests.harness import filmed, shown
+from tests.processes import Daemon
 
 
 def faults(home):

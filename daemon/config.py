@@ -8,6 +8,7 @@ import msgspec
 
 from gestured.pipelines.options import Options
 from gestured.sensors.errors import GesturedError
+from gestured.sensors.paths import exists
 from gestured.sensors.settings import Source, Text
 
 _MAX_BYTES = 1 << 20
@@ -44,7 +45,7 @@ def load_config(path: Path | None) -> Config:
     """Without a path: the user's file if there is one, or else the defaults."""
     if path is None:
         path = _xdg("XDG_CONFIG_HOME", ".config") / "gestured.toml"
-        if not path.exists():
+        if not exists(path, ConfigError):
             return Config()
     try:
         with path.open(encoding="utf-8-sig") as file:

@@ -11,7 +11,7 @@ from gestured.daemon.messages import ALIVE_S, Alive, Answer, SensorSetup
 from gestured.daemon.ring import RingWriter
 from gestured.sensors.errors import GesturedError
 from gestured.sensors.frames import Frame
-from gestured.sensors.isolation import die_with
+from gestured.sensors.isolation import die_with, import_failure
 from gestured.sensors.source import identified, played
 
 
@@ -35,6 +35,10 @@ def main() -> None:
                 worker.serve()
         except GesturedError as error:
             channel.send(Answer(number, error=error))
+        except Exception as error:
+            if not (failure := import_failure(error)):
+                raise
+            channel.send(Answer(number, error=GesturedError(failure)))
         while True:  # until the supervisor ends us: going first would look like a crash
             channel.recv()
 

@@ -8,6 +8,7 @@ writer takes another slot, and the reader looks again. The kernel drops a dead p
 memory on every processor, which Python alone cannot. Record locks belong to a process, so none may be on both ends.
 """
 
+import ctypes
 import fcntl
 import mmap
 import os
@@ -23,6 +24,7 @@ from gestured.sensors.errors import SourceError
 from gestured.sensors.frames import Frame
 
 SLOT_BYTES = 64 << 20  # 4K colour with depth
+_MFD_CLOEXEC = 1
 _SLOTS = 3  # one that is being read, the newest, and one to write
 _TABLE_BYTES = mmap.PAGESIZE
 _ENTRY = np.dtype([("number", np.uint64), ("t", np.float64)])
@@ -39,8 +41,12 @@ class Ring:
     bell: int
 
     @classmethod
-    def create(cls) -> "Ring":
-        memory = os.memfd_create("gestured-ring")
+    def create(cls) -> Ring:
+        # Through libc, because conda-forge's builds of Python have no os.memfd_create.
+        memory = ctypes.CDLL(None, use_errno=True).memfd_create(b"gestured-ring", _MFD_CLOEXEC)
+        if memory < 0:
+            number = ctypes.get_errno()
+            raise OSError(number, f"cannot create the shared memory for frames: {os.strerror(number)}")
         os.ftruncate(memory, _TABLE_BYTES + _SLOTS * SLOT_BYTES)
         return cls(memory, os.eventfd(0, os.EFD_NONBLOCK | os.EFD_CLOEXEC))
 
@@ -69,7 +75,7 @@ class _Mapped:
     def _lock(self, slot: int, mode: int) -> bool:
         try:
             fcntl.lockf(self._ring.memory, mode | fcntl.LOCK_NB, 1, slot)
-        except (BlockingIOError, PermissionError):
+        except BlockingIOError, PermissionError:
             return False
         return True
 

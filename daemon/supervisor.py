@@ -173,7 +173,7 @@ class Supervisor:
         station = self._station(request.sensor)
         try:
             return {"sensor": station.name, **await asyncio.wait_for(station.ask(messages.Look(request.depth)), 1)}
-        except asyncio.TimeoutError:
+        except TimeoutError:
             raise SourceError(f"{station.name} gives no frames") from None
 
     def _station(self, name: str | None) -> Station:

@@ -2,12 +2,9 @@
 
 import asyncio
 from collections.abc import Awaitable
-from typing import TypeVar
-
-Result = TypeVar("Result")
 
 
-async def first_of(*runners: Awaitable[Result]) -> Result:
+async def first_of[Result](*runners: Awaitable[Result]) -> Result:
     """The outcome of whichever ends first. The others are cancelled, and have cleaned up when this returns."""
     tasks = [asyncio.ensure_future(runner) for runner in runners]
     try:

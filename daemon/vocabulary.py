@@ -3,14 +3,12 @@
 import asyncio
 import logging
 from collections.abc import Awaitable, Callable, Sequence
-from typing import TypeVar
 
 from gestured.models.gestures import Gesture
 from gestured.models.library import Library
 from gestured.sensors.errors import GesturedError
 
 log = logging.getLogger(__name__)
-Result = TypeVar("Result")
 
 _POLL_S = 0.5
 
@@ -21,7 +19,7 @@ class Vocabulary:
         self._turn = asyncio.Lock()
         self._active = -1
 
-    async def use(self, action: Callable[[Library], Result]) -> Result:
+    async def use[Result](self, action: Callable[[Library], Result]) -> Result:
         """In a thread, because a disk may take longer than a heartbeat."""
 
         def on_latest() -> Result:

@@ -14,6 +14,7 @@ from gestured.pipelines.scoring import RANKS, Tally
 from gestured.pipelines.suite import Row, SuiteError, read_suite
 from gestured.recognizer import Recognizer
 from gestured.sensors.errors import GesturedError
+from gestured.sensors.paths import exists
 
 _ClipKey = tuple[Path, float | None, float | None]
 
@@ -23,7 +24,7 @@ def evaluate(suite: Path, options: Options) -> Tally:
     rows = read_suite(suite)
     episodes: dict[str, dict[str, list[Row]]] = defaultdict(lambda: defaultdict(list))
     for row in rows:
-        if not row.file.is_file():  # now, and not after an hour's work
+        if not exists(row.file, SuiteError):  # now, and not after an hour's work
             raise SuiteError(f"{suite}: line {row.line}: {row.file} does not exist")
         episodes[row.episode][row.role].append(row)
     if all(row.role == "enroll" for row in rows):

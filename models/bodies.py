@@ -71,7 +71,7 @@ class BodyFinder:
         raw, world = raw.reshape(-1, 5), raw_world.reshape(-1, 3)
         if presence[0] < 0.5:
             return None
-        pixels = region.to_picture(_refined(raw[:, :2] / self._landmarks.size, heatmaps))
+        pixels = region.to_picture(_refined(raw[:, :2] / np.float32(self._landmarks.size), heatmaps))
         spread_m, spread_px = (np.sqrt(points[_TRUNK, :2].var(axis=0).sum()) for points in (world, pixels))
         metres_per_pixel = float(spread_m / max(spread_px, 1.0))
         points = np.column_stack([pixels, world[:, 2] / metres_per_pixel])[:_LANDMARKS]

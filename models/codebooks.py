@@ -85,7 +85,7 @@ class Codebooks:
     sfrf: Forest
 
     @classmethod
-    def of(cls, arrays: Mapping[str, Any]) -> "Codebooks":
+    def of(cls, arrays: Mapping[str, Any]) -> Codebooks:
         def projection(name: str) -> Projection:
             return Projection(arrays[f"{name}_mean"], arrays[f"{name}_axes"].astype(np.float32))
 

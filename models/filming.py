@@ -109,7 +109,8 @@ class _Probe:
         """Light alone moves nothing: some depth must change too."""
         now = np.empty_like(self._last)
         _sample(depth, 1.0, view, now[0])
-        _sample(*((depth, 1.0) if color is None else (color[..., 1], color.shape[1] / depth.shape[1])), view, now[1])
+        grey = depth if color is None else color[..., 1]
+        _sample(grey, grey.shape[1] / depth.shape[1], view, now[1])
         cells, correlation = _compared(self._last, now, _CHANGE_M * units_per_m(depth))
         if moved := self._is_new or cells >= (_FEW_CELLS if correlation < _CORRELATION else _MANY_CELLS):
             self._last, self._is_new = now, False

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Generic, TypeVar
 
 from gestured.models.bodies import Body
 from gestured.models.hands import Hand
@@ -10,14 +9,12 @@ from gestured.models.regions import Region, Snapshot
 from gestured.models.smoothing import Smoother
 from gestured.sensors.frames import Floats, Picture
 
-Found = TypeVar("Found", Body, Hand)
-
 _REFRESH_S = 2.0, 16.0  # even on a still scene, so that a mistake does not last; ever more seldom
 _SETTLING_READS = 2  # each read improves the region for the next
 _LEAD = 0.7  # how much of its last movement a region is expected to repeat
 
 
-class Follower(Generic[Found]):
+class Follower[Found: (Body, Hand)]:
     def __init__(
         self, read: Callable[[Picture, Region], Found | None], found: Found, t: float, picture: Picture
     ) -> None:

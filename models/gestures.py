@@ -25,7 +25,7 @@ class Example:
         self.track = track
 
     @classmethod
-    def from_bytes(cls, content: bytes) -> "Example":
+    def from_bytes(cls, content: bytes) -> Example:
         """From a `.npz` track that may come from anyone."""
         return Example(_unpacked(content))
 

@@ -60,7 +60,8 @@ class HandFinder:
         if size < _MIN_CROP_PIXELS or not inside or not body.visible[side + WRIST]:
             return None
         rough = Region.facing(knuckles, knuckles - wrist + 0.1 * (wrist - elbow), size)
-        centre, base = rough.to_picture(self._cropper.run(picture, rough)[0].reshape(2, 2) / self._cropper.size)
+        (pixels,) = self._cropper.run(picture, rough)
+        centre, base = rough.to_picture(pixels.reshape(2, 2) / np.float32(self._cropper.size))
         up = centre - base
         return Region.facing(centre + 0.2 * up, up, 1.7 * float(np.linalg.norm(up)))  # tight suits blurred hands
 
@@ -69,7 +70,7 @@ class HandFinder:
         raw, presence = self._landmarks.run(picture, region)
         if presence[0] < _MIN_PRESENCE:
             return None
-        fractions = raw.reshape(-1, 3) / self._landmarks.size
+        fractions = raw.reshape(-1, 3) / np.float32(self._landmarks.size)
         points = np.column_stack([region.to_picture(fractions[:, :2]), fractions[:, 2] * (region.side / _DEPTH_UNIT)])
         return Hand(points, _region(points[:, :2]), float(presence[0]))
 

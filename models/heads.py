@@ -25,7 +25,7 @@ class Head:
     pixels_per_m: float
     chest: float
 
-    def is_near(self, other: "Head") -> bool:
+    def is_near(self, other: Head) -> bool:
         return self.offset_m(other) < _SAME_PERSON_M
 
     def has_left(self, depth: Depth) -> bool:
@@ -33,7 +33,7 @@ class Head:
         chest = _chest(depth, self.x, self.y, self.pixels_per_m)
         return chest is None or abs(chest - self.chest) > _LEFT_M * units_per_m(depth)
 
-    def offset_m(self, other: "Head") -> float:
+    def offset_m(self, other: Head) -> float:
         """How far apart the two would put an outstretched hand."""
         return float(np.hypot(self.x - other.x, self.y - other.y) / self.pixels_per_m) + 0.5 * abs(
             float(np.log(self.pixels_per_m / other.pixels_per_m))

@@ -38,7 +38,7 @@ class Lifter:
 
     def hand_of(self, points: Floats, body: Floats, side: int, measured: bool, metres_per_pixel: float) -> Floats:
         """(21, 3) metres, in the frame of its `body`."""
-        distance = float(np.nan_to_num(body[side + HAND, 2], nan=np.nanmedian(body[:, 2])))
+        distance = float(np.nan_to_num(body[side + HAND, 2], nan=float(np.nanmedian(body[:, 2]))))
         hand = self._hand_at(points, distance if measured else self._camera.fx * metres_per_pixel)
         hand[:, 2] += distance - hand[_PALM, 2].mean()
         return hand

@@ -3,24 +3,21 @@
 import os
 import struct
 import threading
-import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from importlib.util import find_spec
 from pathlib import Path
 
 import cv2
 import numpy as np
+from ai_edge_litert.interpreter import Interpreter
 
+from gestured.models.pruning import pruned
 from gestured.models.regions import Region
 from gestured.sensors.errors import GesturedError
 from gestured.sensors.frames import Floats, Picture
+from gestured.sensors.paths import exists
 
-with warnings.catch_warnings():
-    warnings.simplefilter("ignore", FutureWarning)  # that a later release will drop Python 3.10
-    from ai_edge_litert.interpreter import Interpreter
-
-    from gestured.models.pruning import pruned
+PACKAGED_MODELS = Path(__file__).with_name("mediapipe")  # filled by hatch_build.py when the package is built
 
 
 class Network:
@@ -99,9 +96,6 @@ def _model_path(file: str) -> Path:
         for path in sorted(Path(named).rglob(file)):
             return path
         raise GesturedError(f"the model {file} is not in {named}")
-    package = find_spec("mediapipe")  # found, never imported: that would take a second
-    folders = package.submodule_search_locations if package else None
-    for folder in folders or ():
-        for path in Path(folder).glob(f"modules/*/{file}"):
-            return path
-    raise GesturedError(f"the model {file} is missing: install mediapipe 0.10.21, the last release that ships it")
+    if not exists(path := PACKAGED_MODELS / file):
+        raise GesturedError(f"the model {path} is missing: install gestured again")
+    return path

@@ -68,7 +68,8 @@ def _gradients(layers: list[Layer], batch: Floats) -> list[Floats]:
 def main(folder: Path) -> None:
     tracks = (read_track(path).hands for path in sorted(folder.glob("*.npz")))
     hands = np.concatenate([hands.reshape(-1, 21, 3) for hands in tracks if hands is not None])
-    np.savez(WEIGHTS, **pretrained(hands[(palm_size(hands) > 0) & np.isfinite(hands).all(axis=(1, 2))]))
+    usable = (palm_size(hands) > 0) & np.isfinite(hands).all(axis=(1, 2))
+    np.savez(WEIGHTS, allow_pickle=False, **pretrained(hands[usable]))
 
 
 if __name__ == "__main__":

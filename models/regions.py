@@ -24,12 +24,12 @@ class Region:
     angle: float = 0.0
 
     @classmethod
-    def whole(cls, picture: Picture) -> "Region":
+    def whole(cls, picture: Picture) -> Region:
         height, width = picture.shape[:2]
         return cls(width / 2, height / 2, max(width, height))
 
     @classmethod
-    def facing(cls, centre: Floats, up: Floats, side: float) -> "Region":
+    def facing(cls, centre: Floats, up: Floats, side: float) -> Region:
         """The square whose top lies in the direction `up`."""
         return cls(float(centre[0]), float(centre[1]), float(side), math.atan2(up[0], -up[1]))
 
@@ -42,7 +42,7 @@ class Region:
         cos, sin = math.cos(self.angle), math.sin(self.angle)
         return np.array([[cos, -sin], [sin, cos]], np.float32)
 
-    def distance(self, other: "Region") -> float:
+    def distance(self, other: Region) -> float:
         """Between the centres, in sides of the larger."""
         return math.hypot(self.x - other.x, self.y - other.y) / max(self.side, other.side)
 
@@ -75,7 +75,7 @@ class Snapshot:
         self._cells = _cells(picture, *self._box)
 
     def differs(self, picture: Picture) -> bool:
-        return np.count_nonzero(self._changed(picture)) >= _CHANGED_CELLS
+        return int(np.count_nonzero(self._changed(picture))) >= _CHANGED_CELLS
 
     def changes(self, picture: Picture) -> Floats:
         """(N, 2): the pixels around which something has changed. Empty if that may be only noise."""

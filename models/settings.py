@@ -31,17 +31,17 @@ class EnrollmentError(GesturedError):
         self.code = code
 
     @classmethod
-    def nobody_seen(cls) -> "EnrollmentError":
+    def nobody_seen(cls) -> EnrollmentError:
         return cls("nobody was seen: face the camera, with head, shoulders and arms in view", "nobody_seen")
 
     @classmethod
-    def too_long(cls) -> "EnrollmentError":
+    def too_long(cls) -> EnrollmentError:
         return cls(
             f"the movement is longer than {MAX_TAKE_S:.0f} s: show the gesture once, then keep still", "too_long"
         )
 
     @classmethod
-    def no_gesture(cls, asked: Kind | None) -> "EnrollmentError":
+    def no_gesture(cls, asked: Kind | None) -> EnrollmentError:
         if asked == "pose":
             return cls("no distinct pose was seen: hold one still that is unlike plain standing or sitting")
         missing = "no movement" if asked else "neither a movement nor a distinct pose"
@@ -56,7 +56,7 @@ class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     priority: bool = False
     anyone: bool = False
 
-    def changed(self, changes: dict[str, Any]) -> "Settings":
+    def changed(self, changes: dict[str, Any]) -> Settings:
         try:
             return msgspec.convert(msgspec.structs.asdict(self) | changes, Settings)
         except msgspec.ValidationError as error:

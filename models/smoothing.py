@@ -3,6 +3,7 @@
 import math
 
 import numpy as np
+from numpy.typing import NDArray
 
 from gestured.sensors.frames import Floats
 
@@ -35,5 +36,5 @@ class Smoother:
         return np.asarray(self._points + self._velocity * min(t - self._t, _MAX_PREDICTION_S), np.float32)
 
 
-def _share(interval: float, cutoff_hz: Floats | float) -> Floats:
+def _share(interval: float, cutoff_hz: NDArray[np.floating] | float) -> Floats:
     return np.asarray(1 / (1 + 1 / (2 * math.pi * cutoff_hz * interval)), np.float32)

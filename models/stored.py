@@ -14,6 +14,7 @@ from gestured.models.gestures import Gesture, LibraryError, PackedExample
 from gestured.models.library import Library, size_of
 from gestured.models.settings import Settings, checked_name
 from gestured.sensors.errors import GesturedError
+from gestured.sensors.paths import exists
 
 FORMAT_VERSION = 1
 _APPLICATION_ID = 0x47535444  # "GSTD"
@@ -38,14 +39,14 @@ class StoredLibrary(Library):
 
     def __init__(self, path: Path, must_exist: bool = False) -> None:
         super().__init__()
-        if must_exist and not path.exists():
+        if must_exist and not exists(path, LibraryError):
             raise LibraryError(f"the library {path} does not exist")
         self.path = path.absolute()
         self._revision: str | None = None
         self.refresh()
 
     def refresh(self) -> bool:
-        if not self.path.exists():
+        if not exists(self.path, LibraryError):
             return self._become({}, None)
         with self._transaction("BEGIN") as db:
             return self._load(db)

@@ -78,7 +78,8 @@ def _acting_hands(track: Track) -> ActingHands | None:
     seen = np.isfinite(hands[:, :, 0, 0])
     if seen.sum(axis=0).max() < 2:
         return None
-    t, hands, seen = (rows[seen.any(axis=1)] for rows in (track.t, hands, seen))
+    any_seen = seen.any(axis=1)
+    t, hands, seen = track.t[any_seen], hands[any_seen], seen[any_seen]
     hands /= np.median(palm_size(hands[seen]))
     centres = hands[:, :, PALM].mean(axis=2)
     lows = np.where(seen, centres[..., 1], np.inf)
@@ -86,7 +87,7 @@ def _acting_hands(track: Track) -> ActingHands | None:
     raised = np.flatnonzero(lows.min(axis=1) < _LOWERED_PALMS)
     span = slice(raised[0], raised[-1] + 1)
     effort, right, filled = np.full(2, -np.inf), np.zeros(2), {}
-    for slot in np.flatnonzero(seen.any(axis=0)):
+    for slot in np.flatnonzero(seen.any(axis=0)).tolist():
         hand = hands[seen[:, slot], slot]
         filled[slot] = at_times(t[seen[:, slot]], hand, t[span])
         presence, movement = np.clip(3 - lows[:, slot], 0, 5).mean(), hand[..., :2].std(axis=0).mean()

@@ -99,7 +99,7 @@ class Method:
 
         return derived(track, (self, mirrored), describe)
 
-    def index(self, gestures: Sequence[Gesture]) -> "VoteIndex":
+    def index(self, gestures: Sequence[Gesture]) -> VoteIndex:
         return VoteIndex(self, gestures)
 
 

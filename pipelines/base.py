@@ -41,7 +41,7 @@ class Candidate:
     person: int
     side: Side | None = None
     position: Position | None = None
-    explain: dict[str, "Verdict"] | None = None
+    explain: dict[str, Verdict] | None = None
 
 
 @dataclass(frozen=True)
@@ -95,7 +95,7 @@ class Sighting:
 
     t: float
     person: Person = NOBODY
-    moment: "Moment | None" = None
+    moment: Moment | None = None
 
 
 class Watcher(Protocol):

@@ -1,17 +1,15 @@
 """What was computed from a track, kept for as long as the track lives. So a clip is cheap to use again."""
 
 from collections.abc import Callable, Hashable
-from typing import Any, TypeVar
+from typing import Any
 from weakref import WeakKeyDictionary
 
 from gestured.sensors.track import Track
 
-Value = TypeVar("Value")
-
 _DERIVED: WeakKeyDictionary[Track, dict[Hashable, Any]] = WeakKeyDictionary()
 
 
-def derived(track: Track, key: Hashable, compute: Callable[[], Value]) -> Value:
+def derived[Value](track: Track, key: Hashable, compute: Callable[[], Value]) -> Value:
     """The value must not refer to the track."""
     known = _DERIVED.setdefault(track, {})
     if key not in known:

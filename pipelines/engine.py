@@ -41,7 +41,7 @@ class Engine:
         """The work is put off until it is needed: a dictionary that is only searched is never prepared for spotting."""
         self._unprepared, self.ranker = gestures, Ranker(self._views, gestures)
 
-    def prepare(self) -> "Engine":
+    def prepare(self) -> Engine:
         """For spotting. Streams may go on in another thread meanwhile.
 
         Each example goes to the pipeline that sees most of the gesture in it, so that a raised arm does not set off a

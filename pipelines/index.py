@@ -52,7 +52,7 @@ class View:
     def of(self, track: Track, mirrored: bool = False) -> Floats | None:
         return derived(track, (self.describe, mirrored), partial(self.describe, track, mirrored))
 
-    def index(self, gestures: Sequence[Gesture]) -> "Index":
+    def index(self, gestures: Sequence[Gesture]) -> Index:
         return Index(self, gestures)
 
 

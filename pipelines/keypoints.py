@@ -19,7 +19,7 @@ _MAX_STRETCH, _ADAPTATIONS = 8.0, 4
 def otsu(values: Floats) -> float:
     """The value that splits them into two classes with the most variance between them."""
     low, high = values.min(), values.max()
-    counts, width = np.zeros(_BINS), max(high - low, 1e-12) / _BINS
+    counts, width = np.zeros(_BINS), max(float(high - low), 1e-12) / _BINS
     for value in values.flat:
         counts[min(int((value - low) / width), _BINS - 1)] += 1
     total, moment = counts.sum(), (counts * np.arange(_BINS)).sum()
@@ -30,7 +30,7 @@ def otsu(values: Floats) -> float:
         between = (moment * below - below_moment * total) ** 2 / max(below * (total - below), 1e-9)
         if between > best:
             best, split = between, edge
-    return low + split * width  # type: ignore[no-any-return]
+    return float(low + split * width)
 
 
 @kernel("b1[::1](f4[:, :], f4[:, :])")
@@ -65,7 +65,7 @@ def near_and_fast(depth: Picture, grey_flow: Floats, depth_flow: Floats) -> Flag
             grey_speeds = np.sqrt(a[:, :, 0] ** 2 + a[:, :, 1] ** 2)
             depth_speeds = np.sqrt(b[:, :, 0] ** 2 + b[:, :, 1] ** 2)
             passed[top:bottom, left:right] = (
-                (levels <= min(max(otsu(levels), levels.min()), FAR_LEVEL - 1))
+                (levels <= min(max(otsu(levels), float(levels.min())), FAR_LEVEL - 1))
                 & (grey_speeds >= max(otsu(grey_speeds) * _SPEED_SLACK, _MIN_SPEED))
                 & (depth_speeds >= max(otsu(depth_speeds) * _SPEED_SLACK, _MIN_SPEED))
             )

@@ -36,7 +36,7 @@ class Lesson:
     seen_share: float
 
     @cached_property
-    def mirrored(self) -> "Lesson":
+    def mirrored(self) -> Lesson:
         return Lesson(self.sense, self.sense.anatomy.mirrored(self.postures), self.span, self.seen_share)
 
     @cached_property

@@ -59,7 +59,7 @@ def _either(best: Vector, other: Vector) -> Vector:
 
 @kernel(f"{_V}(f4[:, :], i8)")
 def _joint(body: Floats, index: int) -> Vector:
-    return np.float64(body[index, 0]), np.float64(body[index, 1]), np.float64(body[index, 2])  # type: ignore[return-value]
+    return np.float64(body[index, 0]), np.float64(body[index, 1]), np.float64(body[index, 2])
 
 
 @kernel(f"{_V}(f4[:, :], i8)")

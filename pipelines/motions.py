@@ -170,7 +170,7 @@ def _amounts(frames: Floats) -> tuple[float, float]:
     count, half = len(frames), frames.shape[1] // 2
     size = vigour = 0.0
     for v in range(half):
-        size += frames[:, v].var()
+        size += float(frames[:, v].var())
         for frame in range(count):
             vigour += frames[frame, half + v] ** 2 / count
     return math.sqrt(size) + 1e-4, math.sqrt(vigour) + 1e-4

@@ -77,7 +77,7 @@ class Options(_Strict, frozen=True, kw_only=True):
         people = bool(wanted - DEPTH_PIPELINES or self.operator.zone)
         return Needs(people, bool(wanted & DEPTH_PIPELINES), self.operator.zone, self.operator.anyone)
 
-    def with_pipelines(self, names: Sequence[str] | None) -> "Options":
+    def with_pipelines(self, names: Sequence[str] | None) -> Options:
         if names is None:
             return self
         if not names or not set(names) <= set(PIPELINES):

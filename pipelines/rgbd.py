@@ -106,7 +106,7 @@ class DepthPipeline:
             found += watcher.step(Sighting(t, moment=moment))
         return Doubts([candidate.gesture for candidate in found + watcher.finish() if candidate.score < TOO_ALIKE])
 
-    def watch(self) -> "_Watcher":
+    def watch(self) -> _Watcher:
         return _Watcher(self.name, self._method, lambda: self._bank)
 
     def _templates(self, gesture: Gesture) -> Iterator[_Template]:
@@ -132,7 +132,7 @@ def _amounts(track: Track, span: Times, method: Method) -> Floats:
     """A row for each shot in the span."""
     assert track.film
     t, every = track.film.t, moments(track, False, method.with_forests)
-    rows = np.array(list(map(_amount, every, np.diff(t, prepend=t[0]).clip(0, MAX_SHOT_GAP_S))))
+    rows = np.array(list(map(_amount, every, np.diff(t, prepend=t[0]).clip(0, MAX_SHOT_GAP_S), strict=True)))
     return np.asarray(rows[(t >= span[0]) & (t <= span[1])])
 
 

@@ -136,7 +136,7 @@ class BodySense:
 
     def pose(self, posture: Floats) -> Pose:
         unrest = self._unrest(posture)
-        left, right, trunk = used = unrest >= min(MIN_DISTINCTNESS, unrest.max())
+        left, right, trunk = used = unrest >= min(MIN_DISTINCTNESS, float(unrest.max()))
         arms = np.repeat(np.where([left, right], 1, _IDLE_ARM_POSE_WEIGHT), 2)
         weights = np.array([*arms, 0, 0, 0, 0, trunk, left and right], np.float32)[self.anatomy.part_of]
         # Resting must stay well outside, however near to it the pose is.

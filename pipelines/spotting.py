@@ -109,12 +109,12 @@ class Spot:
     evidence: float
     share: float
 
-    def continues(self, other: "Spot") -> bool:
+    def continues(self, other: Spot) -> bool:
         """Half of a movement that repeats itself can pass for the whole. The other half is no second performance."""
         adjoins = self.entry.gesture == other.entry.gesture and self.first - other.last < _ADJOINING_TICKS
         return adjoins and self.share + other.share < 1.5
 
-    def overlaps(self, other: "Spot") -> bool:
+    def overlaps(self, other: Spot) -> bool:
         shared = min(self.last, other.last) - max(self.first, other.first)
         return shared > _SHARED * min(self.last - self.first, other.last - other.first)
 

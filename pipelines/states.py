@@ -43,7 +43,7 @@ class States:
     path: bool
     both_hands: bool
 
-    def __call__(self, examples: Sequence[Floats]) -> "_Describer":
+    def __call__(self, examples: Sequence[Floats]) -> _Describer:
         return _Describer(self, Attention([frames[:, :_HAND_VALUES] for frames in examples]))
 
 

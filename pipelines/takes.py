@@ -142,7 +142,8 @@ def trimmed(anatomy: Anatomy, postures: Floats, shares: tuple[float, float]) -> 
     """From where the posture has left its first value to where it nears its last, by `shares` of the furthest."""
     away = (anatomy.lengths(way - way[0]).max(axis=1) for way in (postures, postures[::-1]))
     lead, tail = (
-        max(int(np.argmax(d > max(_JITTER, share * d.max()))) - 1, 0) for d, share in zip(away, shares, strict=True)
+        max(int(np.argmax(d > max(_JITTER, share * float(d.max())))) - 1, 0)
+        for d, share in zip(away, shares, strict=True)
     )
     return slice(lead, len(postures) - tail) if len(postures) - lead - tail > 3 else slice(0, len(postures))
 

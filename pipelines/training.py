@@ -54,7 +54,7 @@ def trained(moving: Samples, salient: Samples) -> dict[str, NDArray[Any]]:
         points = projection(descriptors)
         if name == "words":
             cv2.setRNGSeed(0)
-            centres = cv2.kmeans(points, _WORDS, None, (cv2.TERM_CRITERIA_MAX_ITER, 25, 0), 1, cv2.KMEANS_PP_CENTERS)[2]  # type: ignore[call-overload]
+            centres = cv2.kmeans(points, _WORDS, None, (cv2.TERM_CRITERIA_MAX_ITER, 25, 0), 1, cv2.KMEANS_PP_CENTERS)[2]
             arrays["words_centres"] = centres / np.linalg.norm(centres, axis=1, keepdims=True)
         else:
             trees = [_tree(points, labels, random) for _ in range(_TREES)]
@@ -103,4 +103,4 @@ def _entropy(labels: Indices) -> float:
 
 
 if __name__ == "__main__":
-    np.savez_compressed(WEIGHTS, **trained(*generated()))
+    np.savez_compressed(WEIGHTS, allow_pickle=False, **trained(*generated()))

@@ -64,9 +64,9 @@ class BodyPath:
         # Partly in metres, and partly as a shape of unit size, because people make one gesture large and small.
         paths = (flat - flat.mean(axis=0)) * (0.9 + 0.65 / (np.linalg.norm(ranges) + 0.05))
         headings = with_headings(flat, np.arange(0, flat.shape[1] + 1, 3), 0.8 / self.frames, self.heading)
-        headings = headings[:, flat.shape[1] :] * np.repeat(ranges / (ranges.max() + 1e-6), 3) ** self.focus
+        focused = headings[:, flat.shape[1] :] * np.repeat(ranges / (ranges.max() + 1e-6), 3) ** self.focus
         places = np.broadcast_to(self.place * flat.mean(axis=0), flat.shape)
-        return np.ascontiguousarray(np.hstack([paths, headings, places]), np.float32)
+        return np.ascontiguousarray(np.hstack([paths, focused, places]), np.float32)
 
 
 def mirrored_body(body: Floats) -> Floats:

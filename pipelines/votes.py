@@ -21,7 +21,7 @@ class Bag:
     marks: Floats
 
     @classmethod
-    def joined(cls, bags: Sequence["Bag"]) -> "Bag":
+    def joined(cls, bags: Sequence[Bag]) -> Bag:
         return cls(np.concatenate([bag.codes for bag in bags]), np.concatenate([bag.marks for bag in bags]))
 
     def own_votes(self) -> float:

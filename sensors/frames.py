@@ -39,13 +39,13 @@ class Intrinsics:
     cx: float
     cy: float
 
-    def scaled(self, factor: float) -> "Intrinsics":
+    def scaled(self, factor: float) -> Intrinsics:
         return Intrinsics(
             self.fx * factor, self.fy * factor, (self.cx + 0.5) * factor - 0.5, (self.cy + 0.5) * factor - 0.5
         )
 
     @classmethod
-    def typical(cls, width: int, height: int) -> "Intrinsics":
+    def typical(cls, width: int, height: int) -> Intrinsics:
         """A webcam's: about 60° across the longer side."""
         focal = 0.87 * max(width, height)
         return cls(focal, focal, width / 2, height / 2)

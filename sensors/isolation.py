@@ -6,14 +6,14 @@ import signal
 import socket
 import subprocess
 import sys
+import traceback
 from collections.abc import Callable, Generator, Iterable
 from contextlib import suppress
 from multiprocessing.connection import Connection
-from typing import Any, TypeVar
+from typing import Any
 
 from gestured.sensors.errors import GesturedError, SourceError
 
-Item = TypeVar("Item")
 _PR_SET_PDEATHSIG = 1
 
 
@@ -24,9 +24,24 @@ def die_with(parent: int) -> None:
         os._exit(0)
 
 
-def isolated(
+def import_failure(error: Exception) -> str | None:
+    """Which library could not be imported, and why. None if the error did not come from an import.
+
+    A library that does not suit this Python or machine can raise anything, and not only `ImportError`.
+    """
+    frames = (frame for frame, _ in traceback.walk_tb(error.__traceback__))
+    modules = [frame.f_globals["__name__"] for frame in frames if frame.f_code.co_name == "<module>"]
+    if isinstance(error, ImportError):
+        modules.append(error.name or "a library")
+    if not modules:
+        return None
+    library = next((name for name in modules if not name.startswith("gestured.")), modules[-1])
+    return f"cannot import {library} ({type(error).__name__}: {' '.join(str(error).split())})"
+
+
+def isolated[Item](
     what: str, patience_s: float, produce: Callable[..., Iterable[Item]], *arguments: Any
-) -> Generator[Item, None, None]:
+) -> Generator[Item]:
     """What `produce` gives. Raises its error, or `SourceError` if it crashes or gives nothing for `patience_s`."""
     ours, theirs = socket.socketpair()
     command = [sys.executable, "-m", __name__, str(theirs.fileno()), str(os.getpid())]
@@ -37,6 +52,7 @@ def isolated(
         )
     try:
         with Connection(ours.detach()) as channel:
+            channel.send(what)
             channel.send((produce, arguments))
             while channel.poll(patience_s):
                 if isinstance(item := channel.recv(), GesturedError):
@@ -45,7 +61,7 @@ def isolated(
                     return
                 yield item
         raise SourceError(f"{what} gave nothing for {patience_s:.0f} s")
-    except (EOFError, ConnectionError):
+    except EOFError, ConnectionError:
         raise SourceError(f"{what} crashed the library that reads it") from None
     finally:
         process.kill()
@@ -53,13 +69,16 @@ def isolated(
 
 
 def _serve(channel: Connection) -> None:
-    produce, arguments = channel.recv()
+    what = channel.recv()
     try:
+        produce, arguments = channel.recv()  # imports the module of `produce`
         for item in produce(*arguments):
             channel.send(item)
         channel.send(StopIteration)
     except GesturedError as error:
         channel.send(error)
+    except Exception as error:  # the parent would take a silent exit for a crash in native code
+        channel.send(SourceError(f"{what}: {import_failure(error) or repr(error)}"))
 
 
 if __name__ == "__main__":

@@ -15,6 +15,7 @@ from typing import Any
 import cv2
 import msgspec
 import numpy as np
+from numpy.typing import NDArray
 
 from gestured.sensors.errors import SourceError
 from gestured.sensors.frames import Frame, Intrinsics
@@ -87,6 +88,7 @@ def file_frames(path: Path) -> Iterator[Frame]:
 @contextmanager
 def _library(what: str) -> Iterator[Any]:
     place = str(folder())
+    _repair_enums()
     from openni import openni2
 
     try:
@@ -96,6 +98,23 @@ def _library(what: str) -> Iterator[Any]:
         raise SourceError(" ".join(str(error).split())) from None
     except openni2.OpenNIError as error:
         raise SourceError(f"cannot read {what}: {' '.join(os.fsdecode(error.args[1]).split()) or error.code}") from None
+
+
+def _repair_enums() -> None:
+    """Let the binding be imported. Its metaclass makes an enum's members in `__new__`, before ctypes has finished the
+    class, which is an error since Python 3.13. Here `__init__` makes them."""
+    from openni.utils import CEnumMeta
+
+    def add_members(enum: Any, *definition: Any) -> None:
+        super(CEnumMeta, enum).__init__(*definition)
+        values = {name: getattr(enum, name) for name in enum._names_ if not name.startswith("_")}
+        enum._names_, enum._values_ = values, {value: name for name, value in values.items()}
+        for name, value in values.items():
+            setattr(enum, name, enum(value))
+
+    if "__new__" in vars(CEnumMeta):
+        del CEnumMeta.__new__
+        CEnumMeta.__init__ = add_members
 
 
 def _name(openni2: Any, uri: bytes) -> str:
@@ -155,6 +174,7 @@ def _frames(openni2: Any, device: Any, streams: list[Any], total: float) -> Iter
 def _pixels(raw: Any, mirrored: bool) -> Any:
     """A copy, because the buffer is used again."""
     kind, data = raw.videoMode.pixelFormat.value, np.frombuffer(raw.get_buffer_as_uint8(), np.uint8)
+    pixels: NDArray[Any]
     if kind in (_MILLIMETRES, _TENTHS):
         pixels = data.view(np.uint16).reshape(raw.height, -1)[:, : raw.width] // np.uint16(10 if kind == _TENTHS else 1)
     elif kind == _RGB:

@@ -2,9 +2,6 @@
 
 import math
 from collections.abc import Iterable, Iterator
-from typing import TypeVar
-
-Item = TypeVar("Item")
 
 TIME_SLACK_S = 1e-4  # times stored as float32 miss the decimals that people type
 
@@ -26,7 +23,9 @@ class Pace:
         return True
 
 
-def within(timed: Iterable[tuple[float, Item]], start: float | None, end: float | None) -> Iterator[tuple[float, Item]]:
+def within[Item](
+    timed: Iterable[tuple[float, Item]], start: float | None, end: float | None
+) -> Iterator[tuple[float, Item]]:
     """Both ends included. Nothing is read past the first item after the end."""
     for t, item in timed:
         if end is not None and t > end + TIME_SLACK_S:

@@ -91,18 +91,18 @@ class Performer:
     def now(self) -> float:
         return self._times[-1]
 
-    def rest(self, seconds: float) -> "Performer":
+    def rest(self, seconds: float) -> Performer:
         self._add(seconds, self._keys[-1])
         return self
 
-    def move(self, moves: Sequence[Move], speed: float = 1.0, sloppiness: float = 0.06) -> "Performer":
+    def move(self, moves: Sequence[Move], speed: float = 1.0, sloppiness: float = 0.06) -> Performer:
         for seconds, left, right in moves:
             key = self._key(left, right)
             key[:12] += self._random.normal(0, sloppiness, 12)
             self._add(seconds / speed * self._random.uniform(0.92, 1.08), key)
         return self
 
-    def perform(self, gesture: str, speed: float = 1.0, hold_s: float = 2.2, other_hand: bool = False) -> "Performer":
+    def perform(self, gesture: str, speed: float = 1.0, hold_s: float = 2.2, other_hand: bool = False) -> Performer:
         """One of MOTIONS, POSES or FINGERS, from rest to rest."""
         start, moves = self.now, _right((0.6, _SHOWING)) if gesture in FINGERS else (MOTIONS | POSES)[gesture]
         self.move([(seconds, right, left) for seconds, left, right in moves] if other_hand else moves, speed)
@@ -115,25 +115,25 @@ class Performer:
         self.cues.append(Cue(gesture, start, self.now))
         return self
 
-    def improvise(self, seed: int, speed: float = 1.0) -> "Performer":
+    def improvise(self, seed: int, speed: float = 1.0) -> Performer:
         """A random motion. Whoever is given the same seed makes the same one."""
         start = self.now
         self.move(random_motion(np.random.default_rng(seed), seed), speed).cues.append(Cue(str(seed), start, self.now))
         return self
 
-    def shape(self, name: str, seconds: float) -> "Performer":
+    def shape(self, name: str, seconds: float) -> Performer:
         """Give the right hand one of the puppet's SHAPES."""
         self._shape = SHAPES[name]
         self._add(seconds, np.append(self._keys[-1][:16], self._shape + self._random.normal(0, 0.03, 7)))
         return self
 
-    def fidget(self, seconds: float) -> "Performer":
+    def fidget(self, seconds: float) -> Performer:
         """Small, aimless movements of both arms."""
         count = max(round(seconds / 0.5), 2)
         self.move([(seconds / count, DOWN, DOWN)] * (count - 1), sloppiness=0.16)
         return self.move([(seconds / count, DOWN, DOWN)], sloppiness=0.03)
 
-    def vary(self, seconds: float = 0.6) -> "Performer":
+    def vary(self, seconds: float = 0.6) -> Performer:
         """Become someone of another size, who stands somewhere else and faces another way."""
         self._stance = self._random.uniform((-0.7, 1.8, -0.4, 1.5), (0.7, 3.2, 0.4, 1.95))
         return self.move([(seconds, DOWN, DOWN)], sloppiness=0.03)

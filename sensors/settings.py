@@ -55,7 +55,7 @@ class Source(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
             return urlsplit(self.source.replace("[", "").replace("]", "")).netloc.rpartition("@")[2] or "stream"
         return f"{self.kind}{Path(self.device).name or 0}"
 
-    def located(self, folder: Path) -> "Source":
+    def located(self, folder: Path) -> Source:
         """With paths that start at this folder, and mean the same in any working directory."""
         source, depth = (
             name and str(folder.absolute() / Path(name).expanduser()) for name in (self.source, self.depth)

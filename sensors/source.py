@@ -12,6 +12,7 @@ import numpy as np
 
 from gestured.sensors.errors import SourceError
 from gestured.sensors.frames import Frame, Intrinsics, Recording
+from gestured.sensors.paths import exists
 from gestured.sensors.settings import Source
 from gestured.sensors.track import read_track
 
@@ -31,8 +32,10 @@ class Adapter(Protocol):
 
 def open_recording(path: Path, depth: Path | None = None) -> Recording:
     for file in filter(None, (path, depth)):
+        if not exists(file, SourceError):
+            raise SourceError(f"{file} does not exist")
         if not file.is_file():
-            raise SourceError(f"{file} is not a file" if file.exists() else f"{file} does not exist")
+            raise SourceError(f"{file} is not a file")
     if path.suffix.lower() == ".npz":
         return read_track(path)
     if path.suffix.lower() == ".oni":

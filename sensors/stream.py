@@ -29,9 +29,7 @@ def live_frames(source: Source) -> Iterator[Frame]:
     scheme, _, rest = source.source.partition(":")
     pace, converter = video_pace(), Converter()
     try:
-        with av.open(
-            f"{scheme.lower()}:{rest}", options=_OPTIONS, timeout=_TIMEOUTS_S, metadata_errors="replace"
-        ) as feed:
+        with av.open(f"{scheme.lower()}:{rest}", options=_OPTIONS, timeout=_TIMEOUTS_S) as feed:
             if not feed.streams.video:
                 raise SourceError(f"the stream {source.label} holds no video")
             for frame in feed.decode(video=0):

@@ -44,7 +44,7 @@ class Track:
     film: Film | None = None
 
     @classmethod
-    def of(cls, frames: Sequence[Frame]) -> "Track":
+    def of(cls, frames: Sequence[Frame]) -> Track:
         """Of the operator."""
         people = [frame.operator or Person(0, measured=True) for frame in frames]
         shots = {frame.t: (frame.shot.grey, frame.shot.depth) for frame in frames if frame.shot}
@@ -72,7 +72,7 @@ class Track:
     def is_empty(self) -> bool:
         return self.body is None and self.hands is None and self.film is None
 
-    def between(self, start: float | None, end: float | None) -> "Track":
+    def between(self, start: float | None, end: float | None) -> Track:
         span = _between(self.t, start, end)
         body, hands = (None if points is None else points[span] for points in (self.body, self.hands))
         film = None
@@ -80,7 +80,7 @@ class Track:
             film = Film(self.film.t[filmed], self.film.shots[filmed])
         return Track(self.t[span], body, hands, self.measured, film)
 
-    def from_zero(self) -> "Track":
+    def from_zero(self) -> Track:
         """A copy whose time starts at 0, and which keeps no longer track alive."""
         body, hands = (None if points is None else points.copy() for points in (self.body, self.hands))
         film = self.film and Film(self.film.t - self.t[0], self.film.shots.copy())
@@ -123,6 +123,7 @@ def unpacked_size(content: bytes) -> int:
 
 
 def _size(archive: NpzFile) -> int:
+    assert archive.zip
     return sum(entry.file_size for entry in archive.zip.infolist())
 
 

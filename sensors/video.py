@@ -63,7 +63,7 @@ def _intrinsics(tag: str) -> Intrinsics | None:
 def _opened(path: Path) -> Iterator[InputContainer]:
     try:
         # A playlist in a video's clothes must not reach the network.
-        with av.open(f"file:{path}", options={"protocol_whitelist": "file"}, metadata_errors="replace") as container:
+        with av.open(f"file:{path}", options={"protocol_whitelist": "file"}) as container:
             if not container.streams.video:
                 raise SourceError(f"{path} holds no video")
             yield container
@@ -80,7 +80,7 @@ def _checked_duration(path: Path) -> float:
             stamp = packet.dts if packet.pts is None else packet.pts
             t = 0.0 if stamp is None else float(stamp * packet.time_base)
             reach = max(reach, t + float((packet.duration or 0) * packet.time_base))
-            if packet.size and packet.stream.index == video.index:
+            if packet.size and packet.stream_index == video.index:
                 count += 1
                 if not packet.is_discard:
                     first, last = min(first, t), max(last, t)
@@ -99,6 +99,6 @@ def _decode(path: Path) -> Iterator[tuple[float, av.VideoFrame]]:
         interval_s = 1 / float(video.average_rate or _FALLBACK_FPS)
         origin = None
         for number, frame in enumerate(container.decode(video)):
-            t = number * interval_s if frame.pts is None else frame.time
+            t = number * interval_s if frame.time is None else frame.time
             origin = t if origin is None else origin
             yield t - origin, frame

@@ -52,15 +52,14 @@ class _Film:
         self._blank, self._pts = np.zeros_like(like), -1
         self._format = "rgb24" if like.ndim == 3 else "gray16le" if like.dtype == np.uint16 else "gray"
         self._stream = self.container.add_stream("ffv1", rate=30)
-        assert isinstance(self._stream, av.VideoStream)
-        self._stream.height, self._stream.width = like.shape[:2]
-        self._stream.pix_fmt = "bgr0" if like.ndim == 3 else self._format
-        self._stream.thread_count = 2
-        self._stream.codec_context.time_base = _TICK_S
+        encoder = self._stream.codec_context
+        encoder.height, encoder.width = like.shape[:2]
+        encoder.pix_fmt = "bgr0" if like.ndim == 3 else self._format
+        encoder.thread_count = 2
+        encoder.time_base = _TICK_S
 
     def add(self, t: float, pixels: Picture | Depth | None) -> None:
         frame = av.VideoFrame.from_ndarray(self._blank if pixels is None else pixels, format=self._format)
         frame.pts = self._pts = max(round(t / _TICK_S), self._pts + 1)
         frame.time_base = _TICK_S
-        assert isinstance(self._stream, av.VideoStream)
         self.container.mux(self._stream.encode(frame))

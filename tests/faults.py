@@ -14,7 +14,8 @@ import zmq
 from gestured.client import Subscriber
 from gestured.models.stored import StoredLibrary
 from gestured.sensors.performer import Performer
-from tests.harness import Daemon, saved, shown, taught, wait_for
+from tests.harness import saved, shown, taught
+from tests.processes import Daemon, wait_for
 
 FAULTS = [(role, number) for role in ("worker", "sensor", "supervisor") for number in (signal.SIGKILL, signal.SIGSTOP)]
 

@@ -1,19 +1,11 @@
-"""The product as its users meet it: the command, and plain pyzmq sockets."""
+"""Recordings and recognisers for tests, mostly of the simulated performer."""
 
-import json
-import os
-import shutil
-import subprocess
-import sys
 import tempfile
-import time
 from dataclasses import replace
 from fractions import Fraction
 from pathlib import Path
 
 import av
-import pytest
-import zmq
 
 from gestured import Clip, Recognizer
 from gestured.models.filming import Filmer
@@ -21,33 +13,6 @@ from gestured.sensors.frames import Frame
 from gestured.sensors.performer import Performer
 from gestured.sensors.rendering import rendered
 from gestured.sensors.track import Track
-
-ROOT = Path(__file__).parent.parent
-COMMAND = str(Path(sys.executable).with_name("gestured"))
-
-
-def need(present, what):
-    if not present:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"needs {what}")
-
-
-def compiled(source, target, *flags):
-    need(shutil.which("cc"), "a C compiler")
-    subprocess.run(["cc", "-shared", "-fPIC", "-o", target, ROOT / "tests" / source, *flags], check=True)
-    return target
-
-
-def gestured(*arguments, status=0, **options):
-    done = subprocess.run([COMMAND, *map(str, arguments)], capture_output=True, text=True, timeout=200, **options)
-    assert done.returncode == status, done.stderr
-    assert "Traceback" not in done.stderr
-    return done
-
-
-def refusal(*arguments):
-    """The one line with which a command fails."""
-    (line,) = gestured(*arguments, status=1).stderr.splitlines()
-    return line
 
 
 def saved(track, path):
@@ -81,114 +46,13 @@ def taught(*gestures, library=None, pipelines=None, **settings):
     return recognizer
 
 
-def commands(events):
-    """The gestures that a robot would act on."""
-    events = [event if isinstance(event, dict) else vars(event) for event in events]
-    return [event["gesture"] for event in events if event["phase"] in ("trigger", "begin")]
-
-
 def write_video(path, pictures, fps=30, codec="mpeg4", pixels=("rgb24", "yuv420p")):
     with av.open(str(path), "w") as container:
         stream = container.add_stream(codec, rate=Fraction(fps))
-        stream.height, stream.width = pictures[0].shape[:2]
-        stream.pix_fmt, stream.bit_rate = pixels[1], 4_000_000
+        encoder = stream.codec_context
+        encoder.height, encoder.width = pictures[0].shape[:2]
+        encoder.pix_fmt, encoder.bit_rate = pixels[1], 4_000_000
         for picture in pictures:
             container.mux(stream.encode(av.VideoFrame.from_ndarray(picture, format=pixels[0])))
         container.mux(stream.encode())
     return path
-
-
-def wait_for(condition, timeout_s=10):
-    deadline = time.monotonic() + timeout_s
-    while not (outcome := condition()):
-        assert time.monotonic() < deadline, "timed out"
-        time.sleep(0.02)
-    return outcome
-
-
-class Daemon:
-    def __init__(self, home, *arguments, until="ok", env=None):
-        self.folder = Path(tempfile.mkdtemp(dir=home))
-        self.events, self.control = (f"ipc://{self.folder}/{name}" for name in ("events", "control"))
-        self._context = zmq.Context()
-        self._context.linger = 0
-        self._subscriber = self._context.socket(zmq.SUB)
-        self._subscriber.reconnect_ivl = 10
-        self._subscriber.subscribe("")
-        self._subscriber.connect(self.events)
-        self.heard = []
-        self._until = until
-        self._command = [COMMAND, "run", "--events", self.events, "--control", self.control, *map(str, arguments)]
-        self._env, self.process = os.environ | (env or {}), None
-        self.restart()
-
-    def restart(self):
-        if self.process:
-            self.process.wait(10)
-        with (self.folder / "log").open("a") as log:
-            self.process = subprocess.Popen(self._command, stderr=log, env=self._env)
-
-    def drain(self):
-        while self._subscriber.poll(0):
-            self.listen()
-
-    def __enter__(self):
-        try:
-            self.expect("heartbeat/", state=self._until, timeout_s=90)
-        except BaseException:
-            self.process.kill()
-            raise
-        return self
-
-    def __exit__(self, *_):
-        self.process.terminate()
-        self.process.wait(10)
-        self._context.destroy()
-        assert "Traceback" not in self.log, self.log
-
-    @property
-    def log(self):
-        return (self.folder / "log").read_text()
-
-    @property
-    def gestures(self):
-        return [message for topic, message in self.heard if topic.startswith("gesture/")]
-
-    def children(self):
-        """Process ids by role."""
-        ids = Path(f"/proc/{self.process.pid}/task/{self.process.pid}/children").read_text().split()
-        return {Path(f"/proc/{id_}/cmdline").read_text().split("\0")[3]: int(id_) for id_ in ids}
-
-    def send(self, request):
-        sock = self._context.socket(zmq.REQ)
-        sock.rcvtimeo = 40_000
-        sock.connect(self.control)
-        sock.send_multipart(request if isinstance(request, list) else [json.dumps(request).encode()])
-        return sock
-
-    def ask(self, request=None, **fields):
-        with self.send(fields if request is None else request) as sock:
-            return sock.recv_json()
-
-    def expect(self, topic, timeout_s=15, **fields):
-        deadline = time.monotonic() + timeout_s
-        while time.monotonic() < deadline:
-            if self.listen():
-                if self.heard[-1][0] == topic and fields.items() <= self.heard[-1][1].items():
-                    return self.heard[-1][1]
-            elif self.process.poll() is not None:
-                break
-        raise AssertionError(f"no {topic} with {fields}: {self.gestures[-3:]} {self.log}")
-
-    def finish(self):
-        """Listen until the daemon exits, which must be with 0."""
-        while self.listen() or self.process.poll() is None:
-            pass
-        assert self.process.returncode == 0, self.log
-        return self.gestures
-
-    def listen(self):
-        if ready := self._subscriber.poll(200):
-            topic, payload = self._subscriber.recv_multipart()
-            self.heard.append((topic.decode(), json.loads(payload)))
-        return ready

@@ -14,7 +14,8 @@ import pytest
 
 from gestured.daemon.config import load_config
 from gestured.sensors.performer import Performer
-from tests.harness import COMMAND, ROOT, gestured, saved, shown, taught, write_video
+from tests.harness import saved, shown, taught, write_video
+from tests.processes import COMMAND, ROOT, gestured
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 

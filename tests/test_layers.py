@@ -2,7 +2,7 @@ import ast
 import subprocess
 import sys
 
-from tests.harness import ROOT
+from tests.processes import ROOT
 
 LAYERS = ["sensors", "models", "pipelines", "daemon"]
 

@@ -12,6 +12,7 @@ from gestured.models.exchange import imported
 from gestured.models.stored import StoredLibrary
 from gestured.recognizer import Recognizer
 from gestured.sensors.errors import GesturedError
+from gestured.sensors.paths import exists
 
 
 def recognizer_for(args: Namespace, library: Path | None) -> Recognizer:
@@ -45,7 +46,7 @@ def recognizer_with_gestures(args: Namespace, path: Path | None) -> Recognizer:
 
 
 def taught(args: Namespace, path: Path | None) -> Recognizer:
-    if path and not path.exists():
+    if path and not exists(path):
         raise GesturedError(f"the library {path} does not exist: teach a gesture with `gestured enroll`")
     recognizer = recognizer_with_gestures(args, path)
     if not recognizer.library.gestures:

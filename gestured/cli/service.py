@@ -15,6 +15,7 @@ from gestured.cli.output import result
 from gestured.daemon.config import Config, load_config
 from gestured.daemon.sockets import is_beyond_loopback
 from gestured.sensors.errors import GesturedError
+from gestured.sensors.paths import exists
 
 _SYSTEM_CONFIG = Path("/etc/gestured/gestured.toml")
 _DROP_INS = Path("/etc/systemd/system/gestured.service.d")
@@ -61,7 +62,7 @@ def _system_setup(args: Namespace) -> tuple[dict[Path, str], list[list[str]]]:
     if args.action == "udev":
         return texts, commands
     config_path = args.config or _below(args.root, _SYSTEM_CONFIG)
-    if args.config or config_path.exists():
+    if args.config or exists(config_path):
         config = load_config(config_path)
     else:
         config, texts[_SYSTEM_CONFIG] = Config(), _shipped("gestured.toml")

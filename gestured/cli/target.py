@@ -59,7 +59,7 @@ def request(args: Namespace, op: str, /, **fields: Any) -> dict[str, Any]:
     return (patient if op in ("import", "export") else daemon)(args).request(op, **fields)
 
 
-def encoded(track: "Track") -> str:
+def encoded(track: Track) -> str:
     return base64.b64encode(track.to_bytes()).decode()
 
 

@@ -92,7 +92,7 @@ class _Handler(BaseHTTPRequestHandler):
             reply = {"ok": True} | self.server.answer(fields.pop("op"), **fields)
         except ClientError as error:
             reply = {"ok": False, "error": {"code": error.code, "message": str(error)}}
-        except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
+        except ValueError, KeyError, TypeError, AttributeError, RecursionError:
             return self.send_error(400)
         return self._send(json.dumps(reply).encode(), "application/json")
 

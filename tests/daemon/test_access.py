@@ -6,7 +6,7 @@ import pytest
 
 from gestured.client import ClientError, Control, Subscriber
 from tests.faults import holding_arguments
-from tests.harness import gestured, refusal
+from tests.processes import gestured, refusal
 
 
 def free_endpoint():

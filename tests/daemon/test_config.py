@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 
 from gestured.daemon.config import ConfigError, load_config
-from tests.harness import refusal
+from tests.processes import refusal
 
 
 def test_no_file_is_needed(home):

@@ -7,7 +7,8 @@ from hypothesis import strategies as st
 from gestured import GesturedError
 from gestured.daemon.requests import parse
 from gestured.sensors.performer import Performer
-from tests.harness import commands, saved, taught
+from tests.harness import saved, taught
+from tests.processes import commands
 
 
 @pytest.fixture

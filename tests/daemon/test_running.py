@@ -12,7 +12,8 @@ import pytest
 from gestured import Clip, Recognizer
 from gestured.sensors.performer import Performer
 from tests.faults import is_gone
-from tests.harness import commands, gestured, refusal, saved, shown, taught, wait_for
+from tests.harness import saved, shown, taught
+from tests.processes import commands, gestured, refusal, wait_for
 
 
 @pytest.fixture

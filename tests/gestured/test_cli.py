@@ -6,7 +6,8 @@ import sys
 import pytest
 
 from gestured.sensors.performer import Performer
-from tests.harness import COMMAND, commands, gestured, refusal, saved, shown, taught
+from tests.harness import saved, shown, taught
+from tests.processes import COMMAND, commands, gestured, refusal
 
 
 def lines(done):

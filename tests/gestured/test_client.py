@@ -1,6 +1,9 @@
+"""These also run on Python 3.10, with the client alone: see .ci/client."""
+
 import ast
 import asyncio
 import re
+import subprocess
 import sys
 import time
 from pathlib import Path
@@ -11,8 +14,7 @@ from hypothesis import strategies as st
 
 from gestured import client
 from gestured.client import AsyncControl, AsyncSubscriber, ClientError, Control, Notice, Receiver, Subscriber
-from gestured.sensors.performer import Performer
-from tests.harness import saved, taught
+from tests.processes import PYTHON, gestured
 
 
 def phases_of(events):
@@ -80,14 +82,26 @@ def test_every_begin_has_one_end_whatever_comes(script):
     assert re.fullmatch("(bh*e)*", "".join(phase[0] for phase in heard + wire.at(now + 0.41)))
 
 
-def test_the_asyncio_client(start, tmp_path, home):
-    taught("wave", library=tmp_path / "library.db")
-    daemon = start(
-        "--source",
-        saved(Performer().rest(1.5).perform("wave").rest(9), tmp_path / "cam.npz"),
-        "--library",
-        tmp_path / "library.db",
-    )
+@pytest.fixture
+def performing(start, tmp_path):
+    """Starts a daemon that knows one gesture, and sees it performed. The daemon's own Python makes the recordings."""
+    script = """import pathlib, sys
+from gestured.sensors.performer import Performer
+take = Performer().rest(1).perform(sys.argv[1]).rest(1.2)
+camera = Performer().rest(1.5).perform(sys.argv[1], hold_s=30).rest(9)
+pathlib.Path("take.npz").write_bytes(take.track().to_bytes())
+pathlib.Path("cam.npz").write_bytes(camera.track().to_bytes())"""
+
+    def started(gesture):
+        subprocess.run([PYTHON, "-c", script, gesture], cwd=tmp_path, check=True)
+        gestured("enroll", gesture, "--from", tmp_path / "take.npz", "--library", tmp_path / "library.db")
+        return start("--source", tmp_path / "cam.npz", "--library", tmp_path / "library.db")
+
+    return started
+
+
+def test_the_asyncio_client(performing, home):
+    daemon = performing("wave")
 
     async def use():
         async with AsyncSubscriber(daemon.events) as subscriber:
@@ -101,10 +115,8 @@ def test_the_asyncio_client(start, tmp_path, home):
     assert (event.gesture, nothing) == ("wave", None)
 
 
-def test_a_subscriber_ends_its_hold_when_the_daemon_dies(start, tmp_path):
-    taught("stop", library=tmp_path / "library.db")
-    track = saved(Performer().rest(1).perform("stop", hold_s=30), tmp_path / "cam.npz")
-    daemon = start("--source", track, "--library", tmp_path / "library.db")
+def test_a_subscriber_ends_its_hold_when_the_daemon_dies(performing):
+    daemon = performing("stop")
     with Subscriber(daemon.events, ["stop"]) as subscriber, Subscriber(daemon.events, ["st"]) as other:
         subscriber.wait_ready()
         assert subscriber.poll(10).phase == "begin"

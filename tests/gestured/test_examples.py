@@ -6,7 +6,8 @@ from contextlib import ExitStack
 from dataclasses import replace
 
 from gestured.sensors.performer import Performer
-from tests.harness import ROOT, gestured, need, saved, wait_for
+from tests.harness import saved
+from tests.processes import ROOT, gestured, need, wait_for
 
 
 def test_all_examples_hear_a_pose_and_the_robot_stops_when_the_daemon_dies(start, tmp_path):

@@ -13,7 +13,7 @@ from selenium import webdriver
 from gestured.sensors.performer import Performer
 from gestured.sensors.rendering import rendered
 from gestured.sensors.writer import write_recording
-from tests.harness import COMMAND, need, wait_for
+from tests.processes import COMMAND, need, wait_for
 
 NAME = '<img src=x onerror="document.title=1">&amp;'
 

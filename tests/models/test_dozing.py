@@ -8,7 +8,8 @@ from gestured.models.needs import Needs
 from gestured.models.observer import Observer
 from gestured.sensors.frames import Frame
 from gestured.sensors.source import open_recording
-from tests.harness import commands, write_video
+from tests.harness import write_video
+from tests.processes import commands
 
 
 @pytest.fixture(scope="module")

@@ -11,7 +11,8 @@ from gestured.models.exchange import BadExport, exported, imported
 from gestured.models.gestures import Example, LibraryError
 from gestured.models.library import Library, NameTaken
 from gestured.models.stored import StoredLibrary
-from tests.harness import gestured, refusal, saved, shown
+from tests.harness import saved, shown
+from tests.processes import gestured, refusal
 
 EXAMPLES = [Example(shown("wave", seed).track(fps=3)) for seed in range(3)]
 

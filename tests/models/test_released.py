@@ -10,7 +10,8 @@ from gestured import Recognizer
 from gestured.models.exchange import exported, imported
 from gestured.models.settings import Settings
 from gestured.sensors.performer import Performer
-from tests.harness import clip, commands, filmed, gestured, shown
+from tests.harness import clip, filmed, shown
+from tests.processes import commands, gestured
 
 RELEASED = Path(__file__).with_name("released")
 CONTENT = {

@@ -1,19 +1,18 @@
 import shutil
 from dataclasses import replace
-from importlib.util import find_spec
-from pathlib import Path
 
 import cv2
 import numpy as np
 import pytest
 
 from gestured import Clip, Recognizer
-from gestured.models.networks import Network
+from gestured.models.networks import PACKAGED_MODELS, Network
 from gestured.models.starter import starter_poses
 from gestured.models.tracker import Tracker
 from gestured.sensors.frames import HEAD, LEFT, RIGHT, WRIST, Frame, Intrinsics
 from gestured.sensors.source import open_recording
-from tests.harness import commands, gestured, refusal, write_video
+from tests.harness import write_video
+from tests.processes import commands, gestured, refusal
 
 
 def frames_of(path):
@@ -104,7 +103,7 @@ def test_models_may_come_from_a_named_folder(data, tmp_path):
         tmp_path / "gestured.toml",
     ]
     assert f"is not in {tmp_path / 'mine'}" in refusal(*command)
-    for model in Path(find_spec("mediapipe").origin).parent.rglob("*.tflite"):
+    for model in PACKAGED_MODELS.glob("*.tflite"):
         shutil.copy(model, tmp_path / "mine")
     assert "Enrolled" in gestured(*command).stdout
 

@@ -15,7 +15,8 @@ from gestured.pipelines.options import HandsOptions, Options
 from gestured.pipelines.states import extracted
 from gestured.sensors.performer import DOWN, FINGERS, Performer
 from gestured.sensors.puppet import SHAPES, shaped
-from tests.harness import clip, commands, gestured, saved, shown
+from tests.harness import clip, saved, shown
+from tests.processes import commands, gestured
 
 
 def handed(performer, body=True, fps=30):

@@ -15,7 +15,8 @@ from gestured.sensors.frames import Frame
 from gestured.sensors.performer import DOWN, MOTIONS, Performer
 from gestured.sensors.source import open_recording
 from gestured.sensors.writer import write_recording
-from tests.harness import clip, commands, filmed, gestured, saved, shown, taught
+from tests.harness import clip, filmed, saved, shown, taught
+from tests.processes import commands, gestured
 
 
 def together(recognizer, *performers, gone=lambda id_, t: False):

@@ -14,8 +14,9 @@ from gestured.pipelines import descriptors, keypoints, training
 from gestured.pipelines.options import AlstfOptions, Options
 from gestured.sensors.performer import DOWN, MOTIONS, Performer
 from gestured.sensors.rendering import rendered
-from tests.harness import clip, commands, filmed, saved, shown, write_video
+from tests.harness import clip, filmed, saved, shown, write_video
 from tests.pipelines import literal_alstf as literal
+from tests.processes import commands
 
 seeds = st.integers(0, 10_000)
 

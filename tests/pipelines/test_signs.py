@@ -14,7 +14,8 @@ from gestured.pipelines.ranking import nearest
 from gestured.pipelines.suite import read_suite
 from gestured.pipelines.trajectories import mirrored_body
 from gestured.sensors.performer import MOTIONS, Performer
-from tests.harness import clip, commands, gestured, refusal, saved, shown, taught
+from tests.harness import clip, saved, shown, taught
+from tests.processes import commands, gestured, refusal
 
 
 @given(st.integers(0, 1000), st.integers(1, 70), st.floats(0, 1))

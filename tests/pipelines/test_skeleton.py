@@ -12,7 +12,8 @@ from gestured.pipelines.options import Options, SkeletonOptions
 from gestured.sensors.frames import JOINTS
 from gestured.sensors.performer import DOWN, MOTIONS, POSES, Performer
 from gestured.sensors.track import Track
-from tests.harness import clip, commands, shown, taught
+from tests.harness import clip, shown, taught
+from tests.processes import commands
 
 GESTURES = [*MOTIONS, *POSES]
 

@@ -6,7 +6,8 @@ import pytest
 from gestured.pipelines.scoring import Tally, edit_distance
 from gestured.pipelines.suite import Row, SuiteError, read_suite
 from gestured.sensors.performer import Performer
-from tests.harness import gestured, refusal, saved, shown
+from tests.harness import saved, shown
+from tests.processes import gestured, refusal
 
 CLEAN = "episode,role,file,label,start,end\n1,enroll,d/a.npz,grüß,,\n1,spot,d/b.npz,grüß,1.5,2.25\n"
 

@@ -9,7 +9,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from tests.harness import need
+from tests.processes import need
 
 K4A_FOCAL, K4A_BASELINE_MM = 605.0, 32  # of its colour at 1280×720
 

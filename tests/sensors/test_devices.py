@@ -21,7 +21,8 @@ from gestured.sensors.performer import Performer
 from gestured.sensors.rendering import rendered
 from gestured.sensors.settings import Source
 from gestured.sensors.source import captured, open_recording
-from tests.harness import commands, compiled, gestured, need, refusal, shown, taught
+from tests.harness import shown, taught
+from tests.processes import commands, compiled, gestured, need, refusal
 from tests.sensors.devicefiles import k4a_libraries, millimetres, write_k4a, write_oni
 
 

@@ -12,7 +12,7 @@ import pytest
 from gestured import Clip, Recognizer
 from gestured.sensors.settings import Source
 from gestured.sensors.source import open_recording
-from tests.harness import commands, compiled, gestured
+from tests.processes import commands, compiled, gestured
 
 
 @pytest.fixture(scope="module")

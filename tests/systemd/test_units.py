@@ -8,7 +8,7 @@ import pytest
 
 from gestured.client import Control, Subscriber
 from tests.faults import holding_arguments
-from tests.harness import gestured, need, wait_for
+from tests.processes import gestured, need, wait_for
 
 
 @pytest.fixture(autouse=True)

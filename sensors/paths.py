@@ -1,0 +1,16 @@
+"""Telling a file that is absent from one that cannot be reached."""
+
+from pathlib import Path
+
+from gestured.sensors.errors import GesturedError
+
+
+def exists(path: Path, error_type: type[GesturedError] = GesturedError) -> bool:
+    """`Path.exists` answers False for any error, so a library in a forbidden folder would pass for an empty one."""
+    try:
+        path.stat()
+    except FileNotFoundError, NotADirectoryError, ValueError:
+        return False
+    except OSError as error:
+        raise error_type(f"cannot reach {path}: {error.strerror}") from None
+    return True
