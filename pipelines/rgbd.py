@@ -58,10 +58,12 @@ class _VoteBank(Bank):
 
     def verify(self, index: int, performance: Floats, proposed: float) -> Check:
         """Alignment forgives too little movement, and beyond half to double speed. This does not."""
-        amounts = performance.sum(axis=0)
+        # A template starts with its movement. Rest before a span would let half a performance pass for a whole one.
+        idle_ticks = int(np.argmax(performance[:, 0] > 0))
+        amounts = performance[idle_ticks:].sum(axis=0)
         keypoints, seconds, travel = map(math.log, ((amounts + 0.1) / self.entries[index].amounts).tolist())
         unlike = 0.45 * max(abs(keypoints) - 0.3, 0) + 0.5 * max(abs(seconds) - 0.5, 0) + max(-travel - 0.45, 0)
-        return Check(proposed * math.exp(unlike), float(amounts[0]), math.exp(travel))
+        return Check(proposed * math.exp(unlike), float(amounts[0]), math.exp(travel), idle_ticks)
 
     def is_near_miss(self, index: int, performance: Floats) -> bool:
         return False  # flow and place are in every code: reversed or with the other arm, nothing matches

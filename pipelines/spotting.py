@@ -43,11 +43,15 @@ class Rules:
 
 
 class Check(NamedTuple):
-    """A span's score, which passes below 1; how much movement it holds; and what share of a performance that is."""
+    """A span's score, which passes below 1; how much movement it holds; and what share of a performance that is.
+
+    idle_ticks: at the span's start, before anything moved. They are no part of the performance.
+    """
 
     score: float
     movement: float
     share: float = 1.0
+    idle_ticks: int = 0
 
 
 class Entry(Protocol):
@@ -171,10 +175,10 @@ class Spotter:
     def _verify(self, index: int, tick: int, recent: Floats, proposed: float) -> float:
         bank = self.bank
         performance = recent[-int(self._paths[AGE, bank.bounds[index + 1] - 1]) - 1 :]
-        score, movement, share = bank.verify(index, performance, proposed)
+        score, movement, share, idle_ticks = bank.verify(index, performance, proposed)
         if score >= 1:
             return score
-        first = tick - len(performance) + 1
+        first = tick - len(performance) + 1 + idle_ticks
         spot = Spot(bank.entries[index], score, first, tick, movement * (bank.rules.evidence - score), share)
         beaten = [other for other in self._pending if other.overlaps(spot)]
         if self._given and self._given.overlaps(spot):

@@ -134,8 +134,10 @@ def wiggle(seed, speed):
 def test_a_small_slow_movement_that_repeats_itself_is_one_event_although_frames_are_skipped(pipeline):
     recognizer = Recognizer([pipeline])
     recognizer.enroll("wiggle", clip(wiggle(0, 0.5)))
-    for speed in (0.7, 0.5, 0.35):
-        assert commands(recognizer.spot(clip(track := wiggle(1, speed)))) == ["wiggle"]
+    for speed in (0.7, 0.5, 0.42, 0.35):
+        events = recognizer.spot(clip(track := wiggle(1, speed)))
+        assert commands(events) == ["wiggle"]
+        assert events[0].start > 1.1, "the rest before the movement is no part of it"
     assert any((a == b).all() for a, b in pairwise(track.film.shots))
 
 
