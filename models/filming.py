@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 
 from gestured.models.heads import Head, face_finder, head_by_face, head_by_joints, head_by_outline, units_per_m
+from gestured.models.warping import warped
 from gestured.sensors.frames import (
     CHEST_LEVEL,
     FAR_LEVEL,
@@ -136,7 +137,7 @@ def _compared(before: Floats, now: Floats, change: float) -> tuple[int, float]:
 
 
 def _shot(color: Picture | None, depth: Depth, view: Floats, chest: float) -> Shot:
-    readings = cv2.warpAffine(depth, view, SHOT_SHAPE[::-1], flags=cv2.INTER_NEAREST | cv2.WARP_INVERSE_MAP)
+    readings = warped(depth, view, SHOT_SHAPE, interpolate=False)
     readings[readings < chest - _REACH_M * units_per_m(depth)] = 0  # lossy video blurs a hole into a near reading
     # A hole is mostly a shadow on what lies behind, so it takes the furthest reading around it.
     readings = np.where(readings > 0, readings, cv2.dilate(readings, np.ones((5, 5), np.uint8)))
@@ -145,6 +146,5 @@ def _shot(color: Picture | None, depth: Depth, view: Floats, chest: float) -> Sh
     cleaned = np.asarray(cv2.medianBlur(levels.clip(0, FAR_LEVEL).astype(np.uint8), 3), np.uint8)
     if color is None:
         return Shot(cleaned, cleaned)
-    flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-    small = cv2.warpAffine(color, view * (color.shape[1] / depth.shape[1]), SHOT_SHAPE[::-1], flags=flags)
+    small = warped(color, view * (color.shape[1] / depth.shape[1]), SHOT_SHAPE)
     return Shot(np.asarray(cv2.cvtColor(small, cv2.COLOR_RGB2GRAY), np.uint8), cleaned)

@@ -80,5 +80,5 @@ def _region(pixels: Floats) -> Region:
     axes = np.array([[-up[1], up[0]], up])
     upright = pixels[_STEADY] @ axes.T
     low, high = upright.min(axis=0), upright.max(axis=0)
-    centre = (low + high) / 2 + (0, 0.1 * (high - low)[1])
+    centre = (low + high) / 2 + (0, 0.1 * float(high[1] - low[1]))
     return Region.facing(centre @ axes, up, 2 * (high - low).max())

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
+from gestured.models.warping import warped
 from gestured.sensors.frames import Flags, Floats, Picture
 from gestured.sensors.kernel import kernel
 
@@ -58,7 +59,7 @@ class Region:
                 np.asarray(cv2.resize(picture, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)),
                 matrix / 2,
             )
-        return np.asarray(cv2.warpAffine(picture, matrix, (size, size), flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP))
+        return warped(picture, matrix, (size, size))
 
 
 class Snapshot:
