@@ -5,13 +5,12 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-from tqdm import tqdm
-
 from gestured.clip import Clip
 from gestured.models.settings import EnrollmentError
 from gestured.pipelines.options import Options
 from gestured.pipelines.scoring import RANKS, Tally
 from gestured.pipelines.suite import Row, SuiteError, read_suite
+from gestured.progress import tqdm
 from gestured.recognizer import Recognizer
 from gestured.sensors.errors import GesturedError
 from gestured.sensors.paths import exists

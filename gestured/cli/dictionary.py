@@ -4,8 +4,6 @@ import re
 from argparse import Namespace
 from pathlib import Path
 
-from tqdm import tqdm
-
 from gestured.cli.offline import recognizer_with_gestures
 from gestured.cli.output import result, say
 from gestured.cli.target import library_file, request, settings
@@ -13,6 +11,7 @@ from gestured.clip import Clip
 from gestured.models.exchange import exported
 from gestured.models.stored import StoredLibrary
 from gestured.pipelines.suite import read_suite
+from gestured.progress import tqdm
 from gestured.sensors.errors import GesturedError
 
 _RECORDING = re.compile(r"\.(npz|oni|3gp|avi|m4v|mkv|mov|mp4|mpeg|mpg|mts|ogv|webm|wmv)", re.IGNORECASE)

@@ -1,4 +1,6 @@
 import json
+import os
+import re
 import signal
 import subprocess
 import sys
@@ -88,5 +90,31 @@ def test_quick_commands_load_nothing_heavy():
 def test_the_demo_hears_what_was_taught(home):
     done = gestured("demo", "--json")
     assert "simulated" in done.stderr
+    assert re.findall(r"makes '(\w+)'", done.stderr) == ["swipe", "wave", "clap", "stop", "wave"]
     assert commands(lines(done)) == ["swipe", "wave", "stop", "wave"]
     assert not list(home.iterdir()), "the user's own library is not touched"
+
+
+def test_compiling_shows_progress_and_the_cache_shows_none(tmp_path):
+    code = "from gestured.cli.compiling import *\nwith compiler_progress(): import gestured.sensors.palms"
+    env = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
+    first, second = (subprocess.run([sys.executable, "-c", code], env=env, capture_output=True) for _ in range(2))
+    assert re.search(rb"Compiling.* [1-9]\d* functions", first.stderr)
+    assert (second.returncode, second.stderr) == (0, b"")
+
+
+def test_a_file_in_a_forbidden_folder_is_not_taken_for_an_absent_one(home):
+    """An unread configuration would lose its zone, and an unread library all its gestures."""
+    (folder := home / "gestured").mkdir(mode=0)
+    as_user = ["setpriv", "--bounding-set=-dac_override,-dac_read_search"] if os.geteuid() == 0 else []
+    elsewhere = {"XDG_CONFIG_HOME": str(home / "elsewhere")}
+    for arguments, env, file in (
+        (["run"], {}, "gestured.toml"),
+        (["run"], elsewhere, "library.db"),
+        (["list"], elsewhere, "library.db"),
+        (["enroll", "a", "--from", folder / "a.npz", "--library", home / "b.db"], elsewhere, "a.npz"),
+    ):
+        command = [*as_user, COMMAND, *arguments]
+        done = subprocess.run(command, env=os.environ | env, capture_output=True, text=True, timeout=30)
+        assert done.returncode == 1
+        assert done.stderr.endswith(f"gestured: cannot reach {folder / file}: Permission denied\n")
