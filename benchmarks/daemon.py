@@ -11,8 +11,8 @@ from itertools import islice
 
 import cv2
 import numpy as np
-from mediapipe.python.solutions import holistic, selfie_segmentation
 
+from benchmarks.peers import run_mediapipe
 from benchmarks.setting import DATA, cpu_s, private_home, resident_mb, timed, usage
 from gestured import Clip, Recognizer
 from gestured.models.gestures import Example
@@ -35,16 +35,14 @@ def written(path, frames, depth=True):
 
 
 def signs():
-    with selfie_segmentation.SelfieSegmentation(1) as outliner:
-        for file in sorted(DATA.glob("intel/*.mkv")):
-            frames = []
-            for frame in open_recording(file).frames():
-                inside = outliner.process(frame.color).segmentation_mask > 0.5
-                relief = cv2.GaussianBlur(frame.color[..., 0], (0, 0), 3)
-                frames.append(
-                    replace(frame, depth=np.where(inside, 1500 - relief.astype(np.uint16), 2600).astype(np.uint16))
-                )
-            yield file.stem, frames
+    for file in sorted(DATA.glob("intel/*.mkv")):
+        frames = list(open_recording(file).frames())
+        yield file.stem, list(map(with_depth, frames, run_mediapipe("outline", frames), strict=True))
+
+
+def with_depth(frame, outline):
+    relief = cv2.GaussianBlur(frame.color[..., 0], (0, 0), 3)
+    return replace(frame, depth=np.where(outline, 1500 - relief.astype(np.uint16), 2600).astype(np.uint16))
 
 
 def resting(frame):
@@ -125,10 +123,8 @@ def main(home):
     watched("colour and depth, 20 gestures", home, rgbd, library, 2 * SECONDS, quick_commands)
     watched("200 gestures", home, rgbd, home / "200.db")
     watched("colour alone", home, webcam, library)
-    with holistic.Holistic() as solution:
-        started = time.process_time()
-        count = sum(bool(solution.process(frame.color)) for frame in islice(open_recording(webcam).frames(), 900))
-        print(f"MediaPipe Holistic on that: {(time.process_time() - started) / count * 30:.2f} cores at 30 fps")
+    frames = list(islice(open_recording(webcam).frames(), 900))
+    print(f"MediaPipe Holistic on that: {run_mediapipe('holistic', frames)[0] / len(frames) * 30:.2f} cores at 30 fps")
 
     sign = takes["milk"][:1] * 10 + takes["milk"] + takes["milk"][-1:] * 30
     empty = Frame(0, np.full_like(sign[0].color, 120), np.full_like(sign[0].depth, 2600))

@@ -5,12 +5,11 @@ The picture shows evenly spaced hands that the tracker reported, to check by eye
 
 import sys
 import time
-from contextlib import contextmanager
 
 import cv2
 import numpy as np
-from mediapipe.python.solutions import hands, holistic
 
+from benchmarks.peers import run_mediapipe
 from benchmarks.setting import DATA, one_core
 from gestured.models.tracker import Tracker, finders
 from gestured.sensors.palms import PARENTS
@@ -21,35 +20,18 @@ VIDEOS = {
     "smarthome": sorted(DATA.glob("smarthome/*.mp4"))[::11],
     "cgd": sorted(DATA.glob("cgd/??.avi"))[10::5],
 }
+PEERS = {"MediaPipe Holistic": "holistic", "MediaPipe Hands": "hands"}
 TILE, COLUMNS, ROWS = 110, 16, 3
 
 
-@contextmanager
-def gestured():
-    tracker = Tracker()
-
-    def find(frame):
+def tracked(frames):
+    """CPU seconds, and each frame's hands."""
+    tracker, found = Tracker(), []
+    started = time.process_time()
+    for frame in frames:
         tracker.observe(frame)
-        return tracker.hands_in_pixels(frame.t)
-
-    yield find
-
-
-@contextmanager
-def mediapipe_holistic():
-    with holistic.Holistic() as solution:
-        yield lambda frame: [
-            hand
-            for r in [solution.process(frame.color)]
-            for hand in (r.left_hand_landmarks, r.right_hand_landmarks)
-            if hand
-        ]
-
-
-@contextmanager
-def mediapipe_hands():
-    with hands.Hands() as solution:
-        yield lambda frame: solution.process(frame.color).multi_hand_landmarks or []
+        found.append(tracker.hands_in_pixels(frame.t))
+    return time.process_time() - started, found
 
 
 def tile(picture, hand):
@@ -63,28 +45,23 @@ def tile(picture, hand):
     return crop
 
 
-def main(picture, ways=(gestured, mediapipe_holistic, mediapipe_hands)):
+def main(picture):
     one_core()
     finders()
     rows = []
     for name, files in VIDEOS.items():
-        totals, count, tiles = {way: np.zeros(2) for way in ways}, 0, []
+        totals, count, tiles = {way: np.zeros(2) for way in ("gestured", *PEERS)}, 0, []
         for file in files:
             frames = list(open_recording(file).frames())
             count += len(frames)
-            for way, total in totals.items():
-                with way() as find:
-                    if way is not gestured:
-                        find(frames[0])  # loads its models
-                    started = time.process_time()
-                    found = [find(frame) for frame in frames]
-                    total += time.process_time() - started, sum(map(len, found))
-                if way is gestured:
-                    tiles += [tile(f.color, hand) for f, seen in zip(frames, found, strict=True) for hand in seen]
+            seconds, found = tracked(frames)
+            totals["gestured"] += seconds, sum(map(len, found))
+            tiles += [tile(f.color, hand) for f, seen in zip(frames, found, strict=True) for hand in seen]
+            for peer, task in PEERS.items():
+                totals[peer] += run_mediapipe(task, frames)
         for way, (seconds, seen) in totals.items():
             print(
-                f"{name:<10} {way.__name__:<19} {1000 * seconds / count:5.1f} ms a frame  {seen / count:.2f} hands",
-                flush=True,
+                f"{name:<10} {way:<19} {1000 * seconds / count:5.1f} ms a frame  {seen / count:.2f} hands", flush=True
             )
         chosen = np.linspace(0, len(tiles) - 1, ROWS * COLUMNS).astype(int).reshape(ROWS, COLUMNS)
         rows += [np.hstack([tiles[at] for at in row]) for row in chosen]
