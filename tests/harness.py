@@ -46,9 +46,11 @@ def taught(*gestures, library=None, pipelines=None, **settings):
     return recognizer
 
 
-def write_video(path, pictures, fps=30, codec="mpeg4", pixels=("rgb24", "yuv420p")):
+def write_video(path, pictures, fps=30, codec="mpeg4", pixels=("rgb24", "yuv420p"), tags=()):
     with av.open(str(path), "w") as container:
         stream = container.add_stream(codec, rate=Fraction(fps))
+        container.metadata.update(tags)
+        stream.metadata.update(tags)
         encoder = stream.codec_context
         encoder.height, encoder.width = pictures[0].shape[:2]
         encoder.pix_fmt, encoder.bit_rate = pixels[1], 4_000_000

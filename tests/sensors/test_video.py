@@ -50,8 +50,9 @@ def test_a_file_that_was_cut_short_is_refused_when_opened(tmp_path, suffix, shar
         open_recording(path)
 
 
-def test_a_title_that_is_not_utf_8_does_no_harm(tmp_path):
-    content = write_video(tmp_path / "a.avi", pictures(3)).read_bytes()
-    assert b"Lavf" in content
-    (tmp_path / "a.avi").write_bytes(content.replace(b"Lavf", b"caf\xe9"))
-    assert len(list(open_recording(tmp_path / "a.avi").frames())) == 3
+@pytest.mark.parametrize("suffix", ["avi", "mkv", "mp4"])
+def test_tags_that_are_not_utf_8_do_no_harm(tmp_path, suffix):
+    path = write_video(tmp_path / f"a.{suffix}", pictures(3), tags={"title": "CAFE", "CAFE": "x"})
+    assert b"CAFE" in path.read_bytes()
+    path.write_bytes(path.read_bytes().replace(b"CAFE", "café".encode("latin-1")))
+    assert len(list(open_recording(path).frames())) == 3
