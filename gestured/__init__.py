@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from gestured.recognizer import Recognizer
     from gestured.sensors.errors import GesturedError, SourceError
 
-__version__ = "0.2.0"
+__version__ = "0.3.0.dev0"
 __all__ = ["Clip", "EnrollmentError", "Event", "GesturedError", "Match", "Recognizer", "SourceError"]
 
 # Imported on first use: the client and most commands need none of them, and they take a second to load.

@@ -138,9 +138,6 @@ class _Converter:
         return Frame(t, color, depth, intrinsics(calibration, of_color=True).scaled(scale))
 
     def _rgb(self, raw: Picture) -> Picture | None:
-        pixels = raw if self._format in _TO_RGB else cv2.imdecode(raw, cv2.IMREAD_COLOR)
-        return (
-            None
-            if pixels is None
-            else cast(Picture, cv2.cvtColor(pixels, _TO_RGB.get(self._format, cv2.COLOR_BGR2RGB)))
-        )
+        if self._format in _TO_RGB:
+            return cast(Picture, cv2.cvtColor(raw, _TO_RGB[self._format]))
+        return cast(Picture | None, cv2.imdecode(raw, cv2.IMREAD_COLOR_RGB))

@@ -72,8 +72,7 @@ def live_frames(source: Source) -> Iterator[Frame]:
             t = time.monotonic()
             decoded, pixels = capture.retrieve()
             if decoded:
-                # OpenCV 4.11 hands over the frames of a camera that speaks BGR itself as one long row.
-                yield Frame(t, cast(Picture, cv2.cvtColor(pixels.reshape(height, width, 3), cv2.COLOR_BGR2RGB)))
+                yield Frame(t, cast(Picture, cv2.cvtColor(pixels, cv2.COLOR_BGR2RGB)))
         raise SourceError(f"the webcam {path} gives no frames: it was unplugged, or another program is using it")
     finally:
         capture.release()

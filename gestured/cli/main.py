@@ -56,7 +56,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 
 def _parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(prog="gestured", description="Show a gesture once; robots hear it over ZeroMQ.")
+    parser = argparse.ArgumentParser(
+        prog="gestured", description="Show a gesture once; robots hear it over ZeroMQ.", suggest_on_error=True
+    )
     parser.add_argument("--version", action="version", version=f"gestured {__version__}")
     commands = parser.add_subparsers(metavar="COMMAND")
 

@@ -116,7 +116,7 @@ def _quoted(word: object) -> str:
 
 
 def _shipped(name: str) -> str:
-    return files("gestured").joinpath("systemd").joinpath(name).read_text()
+    return files("gestured").joinpath("systemd", name).read_text()
 
 
 def _below(root: Path | None, path: Path) -> Path:
