@@ -46,7 +46,8 @@ def rendered(track: Track, width: int = 320, seed: int = 0, clutter: float = 1.0
                 [x / z * camera.fx + camera.cx, y / z * camera.fy + camera.cy, radii / z * camera.fx]
             )
             fixed, fronts_mm = (balls * 16).astype(int).tolist(), (z - radii / 2) * 1000
-            for at in np.argsort(-fronts_mm):
+            # Stable, or balls at equal depth change places from frame to frame, and from processor to processor.
+            for at in np.argsort(-fronts_mm, kind="stable"):
                 cv2.circle(color, fixed[at][:2], fixed[at][2], colours[at], -1, shift=4)
                 cv2.circle(depth, fixed[at][:2], fixed[at][2], (fronts_mm[at],), -1, shift=4)
         noisy = np.maximum(depth + noises[random.integers(len(noises))], 0).astype(np.uint16)
