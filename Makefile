@@ -25,8 +25,8 @@ $(READY): $(CREATED) requirements.lock pyproject.toml hatch_build.py
 
 # --clear, because an environment of another Python cannot be upgraded in place.
 $(CREATED):
-	@$(PYTHON) -c '' 2>/dev/null || { \
-		echo "gestured needs Python $(VERSION), and '$(PYTHON)' does not run. Get it in one of these ways:"; \
+	@$(PYTHON) --version 2>/dev/null | grep -qF "Python $(VERSION)." || { \
+		echo "gestured needs Python $(VERSION), and '$(PYTHON)' is missing or is another. Get it in one of these ways:"; \
 		echo "    uv python install $(VERSION)"; \
 		echo "    pyenv install $(VERSION)"; \
 		echo "    conda create -n gestured -c conda-forge python=$(VERSION) && conda activate gestured"; \
