@@ -1,8 +1,13 @@
-"""Telling a file that is absent from one that cannot be reached."""
+"""Finding the files that users name."""
 
+import os
 from pathlib import Path
 
 from gestured.sensors.errors import GesturedError
+
+
+def located_path(name: str, folder: Path) -> Path:
+    return folder.absolute() / os.path.expanduser(name)  # noqa: PTH111, as Path's raises for an unknown user
 
 
 def exists(path: Path, error_type: type[GesturedError] = GesturedError) -> bool:

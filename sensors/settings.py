@@ -1,11 +1,12 @@
 """A source as users name and set it. Light enough for every command to import."""
 
-import re
 from pathlib import Path
 from typing import Annotated, Literal
-from urllib.parse import urlsplit
 
 import msgspec
+
+from gestured.sensors import addresses
+from gestured.sensors.paths import located_path
 
 Text = Annotated[str, msgspec.Meta(pattern=r"^[^\x00]+$")]
 _Pixels = Annotated[int, msgspec.Meta(ge=64, le=4096)]
@@ -33,7 +34,7 @@ class Source(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
     @property
     def kind(self) -> str:
-        if re.match(r"(rtsps?|https?)://", self.source, re.IGNORECASE):
+        if addresses.SCHEME.match(self.source):
             return "stream"
         prefix = self.source.partition(":")[0].lower()
         return prefix if prefix in DEVICES else "recording"
@@ -52,12 +53,25 @@ class Source(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
         if self.name or self.kind == "recording":
             return self.name or Path(self.source).stem
         if self.kind == "stream":
-            return urlsplit(self.source.replace("[", "").replace("]", "")).netloc.rpartition("@")[2] or "stream"
+            address = addresses.parsed(self.source)
+            return address.host.replace("[", "").replace("]", "") if address.is_sure else "stream"
         return f"{self.kind}{Path(self.device).name or 0}"
 
     def located(self, folder: Path) -> Source:
-        """With paths that start at this folder, and mean the same in any working directory."""
-        source, depth = (
-            name and str(folder.absolute() / Path(name).expanduser()) for name in (self.source, self.depth)
-        )
-        return msgspec.structs.replace(self, source=source if self.kind == "recording" else self.source, depth=depth)
+        """With paths that start at this folder, and mean the same in any working directory.
+
+        Raises `BadAddress` for a mistyped address, which later messages would show as a file's or a device's name.
+        """
+        if self.kind == "stream":
+            addresses.parsed(self.source)
+        elif self.kind != "recording" and addresses.is_like_address(self.device):
+            raise addresses.BadAddress
+        source = _located_file(self.source, folder) if self.kind == "recording" else self.source
+        return msgspec.structs.replace(self, source=source, depth=self.depth and _located_file(self.depth, folder))
+
+
+def _located_file(name: str, folder: Path) -> str:
+    path = located_path(name, folder)
+    if addresses.is_like_address(name) and not path.exists():
+        raise addresses.BadAddress
+    return str(path)

@@ -10,6 +10,7 @@ from typing import Protocol, cast
 
 import numpy as np
 
+from gestured.sensors.addresses import is_like_address
 from gestured.sensors.errors import SourceError
 from gestured.sensors.frames import Frame, Intrinsics, Recording
 from gestured.sensors.paths import exists
@@ -32,6 +33,8 @@ class Adapter(Protocol):
 
 def open_recording(path: Path, depth: Path | None = None) -> Recording:
     for file in filter(None, (path, depth)):
+        if is_like_address(str(file)) and not file.exists():
+            raise SourceError("a recording does not exist. Its name is like an address, and may hold a password")
         if not exists(file, SourceError):
             raise SourceError(f"{file} does not exist")
         if not file.is_file():

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 import av
 
+from gestured.sensors.addresses import parsed
 from gestured.sensors.errors import SourceError
 from gestured.sensors.frames import Frame
 from gestured.sensors.pixels import Converter, video_pace
@@ -26,10 +27,9 @@ def identify(source: Source) -> Source:
 
 def live_frames(source: Source) -> Iterator[Frame]:
     """Read as fast as it comes, so that nothing queues up. Frames are stamped when they arrive."""
-    scheme, _, rest = source.source.partition(":")
-    pace, converter = video_pace(), Converter()
+    address, pace, converter = parsed(source.source), video_pace(), Converter()
     try:
-        with av.open(f"{scheme.lower()}:{rest}", options=_OPTIONS, timeout=_TIMEOUTS_S) as feed:
+        with av.open(address.url, options=_OPTIONS, timeout=_TIMEOUTS_S) as feed:
             if not feed.streams.video:
                 raise SourceError(f"the stream {source.label} holds no video")
             for frame in feed.decode(video=0):
@@ -37,5 +37,6 @@ def live_frames(source: Source) -> Iterator[Frame]:
                     yield Frame(t, converter.color(frame))
     except av.FFmpegError as error:  # its own text would show the URL, with any password
         cause = "it does not answer" if isinstance(error, av.ExitError) else error.strerror
-        raise SourceError(f"cannot read the stream {source.label}: {cause}") from None
+        advice = "" if address.is_sure else ". In a password, write @ / ? # as %40 %2F %3F %23"
+        raise SourceError(f"cannot read the stream {source.label}: {cause}{advice}") from None
     raise SourceError(f"the stream {source.label} has ended")
