@@ -2,26 +2,24 @@
 
 import io
 import re
-import zipfile
-import zlib
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
-from tokenize import TokenError
 from typing import Any
 
 import numpy as np
 from numpy.lib.npyio import NpzFile
 from numpy.typing import NDArray
 
-from gestured.sensors.errors import SourceError
+from gestured.sensors.errors import GesturedError, SourceError
 from gestured.sensors.frames import HAND_POINTS, JOINTS, SHOT_SHAPE, Floats, Frame, Person, Picture, Shot, Times
 from gestured.sensors.pace import TIME_SLACK_S
 
 MAX_FILE_BYTES = 2**31  # unpacked: a day of one body and two hands at 30 fps
-_MIN_SHOT_S = 0.03
+_MAX_HEADER_BYTES = 1 << 14  # of an array: more than NumPy accepts
+_MAX_COORDINATE = 1e12  # beyond any unit, and its square still fits a float32
 _ALIASES = {"nose": "head", "torso": "spine"}
 
 
@@ -108,12 +106,20 @@ class Track:
         return packed.getvalue()
 
 
-def read_track(source: Path | bytes, max_bytes: int = MAX_FILE_BYTES) -> Track:
-    """Read a track from a file or from a file's content, neither of which is trusted."""
+def read_track(
+    source: Path | bytes, max_bytes: int = MAX_FILE_BYTES, check_times: Callable[[Times], None] = lambda _: None
+) -> Track:
+    """Read a track from a file or from a file's content, neither of which is trusted.
+
+    `check_times` may refuse it before its joints are filled up to our full set, which can take far more memory.
+    """
     with _opened(source) as archive:
         if _size(archive) > max_bytes:
             raise ValueError(f"it unpacks to more than {max_bytes >> 20} MiB")
-        return _checked({key.lower(): np.asarray(archive[key]) for key in archive.files})
+        arrays = {key: np.asarray(archive[key]) for key in archive.files}
+        if _size(archive) > sum(array.nbytes + _MAX_HEADER_BYTES for array in arrays.values()):
+            raise ValueError("its table of sizes is damaged")  # no checksum covers that, and the limits go by it
+        return _checked({key.lower(): array for key, array in arrays.items()}, check_times)
 
 
 def unpacked_size(content: bytes) -> int:
@@ -134,13 +140,15 @@ def _opened(source: Path | bytes) -> Iterator[NpzFile]:
     try:
         with NpzFile(file) as archive:
             yield archive
-    except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, MemoryError, SyntaxError, TokenError) as error:
-        raise SourceError(f"{name} is damaged or is no .npz file ({error})") from None
+    except GesturedError:
+        raise
     except (OSError, ValueError) as error:
         raise SourceError(f"{name} is no usable landmark track: {error}") from None
+    except Exception as error:  # zipfile, its decompressors and NumPy's header parser each raise errors of their own
+        raise SourceError(f"{name} is damaged or is no .npz file ({error})") from None
 
 
-def _checked(arrays: Mapping[str, NDArray[Any]]) -> Track:
+def _checked(arrays: Mapping[str, NDArray[Any]], check_times: Callable[[Times], None]) -> Track:
     if "t" not in arrays or not {"body", "hands", "shots"} & arrays.keys():
         raise ValueError("it needs the array 't', and 'body' or 'hands'")
     t = _numbers(arrays, "t", (arrays["t"].size,)).astype(np.float64)
@@ -148,6 +156,7 @@ def _checked(arrays: Mapping[str, NDArray[Any]]) -> Track:
         raise ValueError("it has no frames")
     if not np.isfinite(t).all() or (np.diff(t) < 0).any():
         raise ValueError("'t' must be finite seconds that never go back")
+    check_times(t)
     fresh = np.append(True, np.diff(t) > 0)
     body = hands = None
     if "body" in arrays:
@@ -170,13 +179,8 @@ def _film(arrays: Mapping[str, NDArray[Any]], t: Times) -> Film | None:
     if "shots" not in arrays:
         return None
     shot_t = arrays.get("shot_t", t[:0])
-    if (
-        shot_t.dtype.kind != "f"
-        or shot_t.ndim != 1
-        or not np.isin(shot_t, t).all()
-        or (np.diff(shot_t) < _MIN_SHOT_S).any()
-    ):
-        raise ValueError(f"'shot_t' must be some of the times in 't', at least {_MIN_SHOT_S} s apart")
+    if shot_t.dtype.kind != "f" or shot_t.ndim != 1 or not np.isin(shot_t, t).all() or (np.diff(shot_t) <= 0).any():
+        raise ValueError("'shot_t' must be some of the times in 't', in rising order")
     shots = np.ascontiguousarray(_numbers(arrays, "shots", (len(shot_t), 2, *SHOT_SHAPE)), np.uint8)
     return Film(shot_t.astype(np.float64), shots) if len(shots) else None
 
@@ -196,10 +200,10 @@ def _numbers(arrays: Mapping[str, NDArray[Any]], key: str, shape: tuple[int, ...
 
 
 def _finite(points: NDArray[Any]) -> Floats:
-    """A point with any unknown coordinate is not seen at all."""
+    """A point with any unknown coordinate is not seen at all. Some trackers write the largest float for that."""
     with np.errstate(over="ignore"):
         single = points.astype(np.float32)
-    single[~np.isfinite(single).all(axis=-1)] = np.nan
+    single[~(np.abs(single) < _MAX_COORDINATE).all(axis=-1)] = np.nan
     return single
 
 

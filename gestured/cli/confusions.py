@@ -7,6 +7,8 @@ import matplotlib
 import numpy as np
 from matplotlib.figure import Figure
 
+from gestured.sensors.files import whole_file
+
 _MAX_LABELS = 30
 
 
@@ -32,4 +34,5 @@ def draw_confusions(confusions: Counter[tuple[str | None, str | None]], title: s
         for row, column in np.argwhere(counts):
             colour = "white" if shares[row, column] > 0.7 else "black"
             axes.text(column, row, str(counts[row, column]), ha="center", va="center", size=8, color=colour)
-        axes.figure.canvas.print_figure(path, dpi=120, bbox_inches="tight")
+        with whole_file(path) as file:
+            axes.figure.canvas.print_figure(file, format=path.suffix[1:].lower(), dpi=120, bbox_inches="tight")

@@ -12,6 +12,7 @@ from gestured.daemon.config import load_config
 from gestured.models.needs import Needs
 from gestured.models.observer import Observer
 from gestured.sensors.errors import GesturedError
+from gestured.sensors.files import write_whole
 from gestured.sensors.frames import Frame
 from gestured.sensors.isolation import isolated
 from gestured.sensors.settings import Source
@@ -54,7 +55,7 @@ def record(args: Namespace) -> None:
     else:
         observer = Observer(Needs(shots=False), has_pictures=not source.is_track)
         if seen := [replace(frame, shot=None) for frame in observer.observe_all(frames())]:
-            path.write_bytes(Track.of(seen).from_zero().to_bytes())
+            write_whole(path, Track.of(seen).from_zero().to_bytes())
     if failures or not times:
         raise GesturedError(
             f"{failures[0]}. The {len(times)} frames so far are in {path}" if times else "no frame came"

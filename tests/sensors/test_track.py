@@ -70,6 +70,12 @@ def test_a_damaged_file_is_refused_or_unharmed(at, byte):
     assert np.array_equal(body, TRACK.body)
 
 
+def test_a_coordinate_that_stands_for_unknown_is_not_seen():
+    body = TRACK.body.copy()
+    body[:, 0, 1] = np.finfo(np.float32).max
+    assert np.isnan(read_track(packed(**BODY | {"body": body})).body).any(axis=(0, 2)).nonzero()[0].tolist() == [0]
+
+
 def test_the_unpacked_size_is_limited():
     with pytest.raises(SourceError, match="unpacks to more"):
         read_track(TRACK.to_bytes(), max_bytes=1000)
