@@ -6,13 +6,13 @@ from typing import Annotated, Any, Literal
 
 import msgspec
 
-from gestured.models.gestures import Example, Gesture
-from gestured.models.library import LIMITS
-from gestured.models.settings import Settings, checked_name
+from gestured.models.gestures import Example, Gesture, PackedExample
+from gestured.models.settings import LIMITS, Settings, checked_name
 from gestured.sensors.errors import GesturedError
 
 FORMAT_VERSION = 1
-_, _MAX_EXAMPLES, _MAX_UNPACKED_BYTES = LIMITS.values()
+_MAX_GESTURES, _MAX_EXAMPLES, _MAX_UNPACKED_BYTES = LIMITS.values()
+_MAX_VALUES = 1_000_000  # a full library has fewer. Counting commas refuses a huge one before it is decoded.
 
 
 class BadExport(GesturedError):
@@ -36,25 +36,28 @@ class _Header(msgspec.Struct):
 
 
 class _Document(_Header, forbid_unknown_fields=True):
-    gestures: list[_Gesture]
+    gestures: Annotated[list[_Gesture], msgspec.Meta(max_length=_MAX_GESTURES)]
 
 
 def exported(gestures: Iterable[Gesture]) -> Any:
-    """Plain dictionaries, lists and strings."""
+    """Plain dictionaries, lists and strings. The gestures must be intact, or it could not be imported."""
 
     def packed(examples: Iterable[Example]) -> list[_Example]:
-        return [_Example(example.to_bytes()) for example in examples]
+        return [_Example(example.content) for example in examples]
 
     entries = [_Gesture(g.name, g.settings, packed(g.examples), packed(g.counterexamples)) for g in gestures]
     return msgspec.to_builtins(_Document("gestured", FORMAT_VERSION, entries))
 
 
 def imported(document: Any) -> list[Gesture]:
-    """The reverse of `exported`, for a document that may come from anyone."""
+    """The reverse of `exported`, for a document or its JSON, which may come from anyone."""
+    read: Any = msgspec.json.decode if isinstance(document, bytes) else msgspec.convert
     try:
-        if (version := msgspec.convert(document, _Header).version) > FORMAT_VERSION:
+        if isinstance(document, bytes) and document.count(b",") > _MAX_VALUES:
+            raise BadExport(f"it has more than {_MAX_GESTURES:,} gestures or {_MAX_EXAMPLES:,} examples")
+        if (version := read(document, type=_Header).version) > FORMAT_VERSION:
             raise BadExport(f"it has format {version}, which needs a newer gestured")
-        entries = msgspec.convert(document, _Document).gestures
+        entries = read(document, type=_Document).gestures
         if repeated := [name for name, count in Counter(entry.name for entry in entries).items() if count > 1]:
             raise BadExport(f"it has two gestures named {repeated[0]!r}")
         if sum(len(entry.examples + entry.counterexamples) for entry in entries) > _MAX_EXAMPLES:
@@ -63,12 +66,12 @@ def imported(document: Any) -> list[Gesture]:
         for entry in entries:
             examples = []
             for packed in entry.examples + entry.counterexamples:
-                examples.append(Example.from_bytes(packed.track))
+                examples.append(PackedExample.checked(packed.track))
                 size += examples[-1].nbytes
                 if size > _MAX_UNPACKED_BYTES:
                     raise BadExport(f"it unpacks to more than {_MAX_UNPACKED_BYTES >> 20} MiB")
             shown, counter = tuple(examples[: len(entry.examples)]), tuple(examples[len(entry.examples) :])
             gestures.append(Gesture(checked_name(entry.name), entry.settings, shown, counter))
-    except (msgspec.ValidationError, GesturedError) as error:
+    except (msgspec.DecodeError, UnicodeDecodeError, GesturedError) as error:
         raise BadExport(f"this is no usable export of gestures: {error}") from None
     return gestures

@@ -1,6 +1,6 @@
 """The gestures that are known, and the rules for changing them. `stored.py` keeps them in a file."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any, get_args
@@ -8,11 +8,9 @@ from typing import Any, get_args
 import numpy as np
 
 from gestured.models.gestures import Example, Gesture
-from gestured.models.settings import BadRequest, Conflict, Kind, Settings, checked_name
+from gestured.models.settings import LIMITS, BadRequest, Conflict, Kind, Settings, checked_name
 from gestured.sensors.errors import GesturedError
 from gestured.sensors.frames import Indices
-
-LIMITS = {"gestures": 10_000, "examples": 50_000, "bytes of demonstrations": 1 << 30}
 
 
 class UnknownGesture(GesturedError):
@@ -28,9 +26,13 @@ class LibraryFull(GesturedError):
 
 
 class Library:
-    """Every change happens whole or not at all."""
+    """Every change happens whole or not at all.
 
-    def __init__(self) -> None:
+    `check_kind` is given a gesture whose kind is about to change, and raises if its examples cannot give that kind.
+    """
+
+    def __init__(self, check_kind: Callable[[Gesture], None] = lambda _: None) -> None:
+        self._check_kind = check_kind
         self._gestures: dict[str, Gesture] = {}
         self._size = size_of(())
         self.changes = 0  # rises whenever the gestures may have changed
@@ -39,9 +41,37 @@ class Library:
     def gestures(self) -> Mapping[str, Gesture]:
         return self._gestures
 
+    def find_damage(self) -> None:
+        """For a caller that needs no tracks: one example at a time, so that the library is never unpacked whole."""
+        for gesture in self._gestures.values():
+            for example in gesture.material:
+                if not example.damage:
+                    example.release()
+
+    def intact(self) -> list[Gesture]:
+        """The gestures without their damaged examples, and without those that have no other."""
+        return [gesture for gesture in map(Gesture.intact, self._gestures.values()) if gesture.examples]
+
+    def problems(self) -> list[str]:
+        """A sentence for each thing that is damaged or unsaved."""
+        return self.damage()
+
+    def damage(self) -> list[str]:
+        """The problems for which an export lacks something."""
+        return [problem for gesture in self._gestures.values() for problem in gesture.problems()]
+
     def refresh(self) -> bool:
         """Pick up what other programs have changed. True if there was something."""
         return False
+
+    def repair(self) -> list[str]:
+        """Drop the damaged examples, and the gestures that have no other. Returns the names that changed."""
+        with self._editing() as edits:
+            for name, gesture in self._gestures.items():
+                if gesture.problems():
+                    intact = gesture.intact()
+                    edits[name] = intact if intact.examples else None
+        return list(edits)
 
     def kind_to_teach(self, name: str, asked: Kind | None) -> Kind | None:
         """A further example must be of its gesture's kind. None leaves it to the demonstration."""
@@ -84,6 +114,8 @@ class Library:
         with self._editing() as edits:
             known = self.known(name)
             gesture = edits[name] = replace(known, settings=known.settings.changed(changes))
+            if gesture.settings.kind != known.settings.kind:
+                self._check_kind(gesture.intact())
         return gesture
 
     def merge(self, gestures: Sequence[Gesture], conflict: Conflict) -> list[str]:
@@ -94,17 +126,15 @@ class Library:
                 if known is None or conflict == "replace":
                     edits[gesture.name] = gesture
                     continue
-                have = {example.id for example in known.examples}
-                new = [example for example in gesture.examples if example.id not in have]
-                if new and conflict == "refuse":
+                examples = _joined(known.examples, gesture.examples)
+                counterexamples = _joined(known.counterexamples, gesture.counterexamples)
+                if (examples, counterexamples) == (known.examples, known.counterexamples):
+                    continue
+                if conflict == "refuse":
                     raise NameTaken(f"there already is another gesture named '{gesture.name}': merge or replace it")
-                if new:
+                if len(examples) > len(known.examples):
                     self.kind_to_teach(gesture.name, gesture.settings.kind)
-                counter = {example.id: example for example in (*known.counterexamples, *gesture.counterexamples)}
-                if new or len(counter) > len(known.counterexamples):
-                    edits[gesture.name] = Gesture(
-                        known.name, known.settings, (*known.examples, *new), (*counter.values(),)
-                    )
+                edits[gesture.name] = Gesture(known.name, known.settings, examples, counterexamples)
         return list(edits)
 
     def known(self, name: str) -> Gesture:
@@ -135,6 +165,14 @@ class Library:
                 del self._gestures[name]
             else:
                 self._gestures[name] = gesture
+
+
+def _joined(known: Sequence[Example], brought: Sequence[Example]) -> tuple[Example, ...]:
+    """With those that are new. A damaged example gives way to its copy."""
+    copies = {example.id: example for example in brought}
+    kept = [copies[example.id] if example.id in copies and example.damage else example for example in known]
+    have = {example.id for example in known}
+    return *kept, *(example for id_, example in copies.items() if id_ not in have)
 
 
 def size_of(gestures: Iterable[Gesture | None]) -> Indices:

@@ -1,6 +1,8 @@
 """A gesture's name and settings, with the rules for them. Light enough for every client to import."""
 
+import heapq
 import unicodedata
+from collections.abc import Collection
 from typing import Annotated, Any, Literal
 
 import msgspec
@@ -13,6 +15,9 @@ Sensitivity = Annotated[float, msgspec.Meta(ge=0.25, le=2.0)]  # multiplies the 
 MAX_NAME_LENGTH = 64
 MAX_TAKE_S = 15.0
 MAX_CLIP_S = 120.0  # of one gesture, with whatever rest surrounds it
+MAX_FPS = 1000  # well above motion capture, the fastest source of landmarks
+LIMITS = {"gestures": 10_000, "examples": 50_000, "bytes of demonstrations": 1 << 30}  # of a library
+MAX_EXAMPLE_BYTES = 80 << 20  # unpacked: two minutes of shots, and of landmarks at 120 fps
 
 
 class BadName(GesturedError, ValueError):
@@ -70,6 +75,12 @@ def checked_name(name: str) -> str:
     if "/" in name or any(unicodedata.category(letter) in ("Cc", "Cs", "Zl", "Zp") for letter in name):
         raise BadName(f"a gesture's name cannot hold '/' or control characters: {name!r}")
     return name
+
+
+def listed(names: Collection[str], most: int = 10) -> str:
+    """For a message, which must stay short with a dictionary too."""
+    shown = ", ".join(f"'{name}'" for name in heapq.nsmallest(most, names))
+    return f"{shown} and {len(names) - most:,} more" if len(names) > most else shown
 
 
 def check_clip_length(seconds: float) -> None:

@@ -1,6 +1,7 @@
 """What `alstf` and `voting` each make of a stretch of shots, and how they rank a clip by it."""
 
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from itertools import chain
 
@@ -109,11 +110,13 @@ class VoteIndex:
         models = [list(method.models(gesture)) for gesture in gestures]
         self._starts = np.cumsum([0, *map(len, models)])
         self._owners = np.arange(len(models)).repeat(np.diff(self._starts))
-        phases = [
-            blend
-            for examples, mirrored in (model for own in models for model in own)
-            for blend in merged([method.of(example.track, mirrored) or [] for example in examples])
-        ]
+
+        def blends(model: tuple[list[Example], bool]) -> list[Blend]:
+            examples, mirrored = model
+            return merged([method.of(example.track, mirrored) or [] for example in examples])
+
+        with ThreadPoolExecutor(2) as threads:  # coding a library's shots is most of a first search
+            phases = list(chain.from_iterable(threads.map(blends, chain.from_iterable(models))))
         self._ballot = Ballot(phases) if phases else None
 
     def find(self, track: Track) -> Search | None:

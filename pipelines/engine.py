@@ -6,9 +6,10 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from gestured.models.gestures import Example, Gesture
-from gestured.models.settings import EnrollmentError, Kind
+from gestured.models.settings import BadRequest, EnrollmentError, Kind
 from gestured.pipelines.assembly import assemble
 from gestured.pipelines.base import Demonstration, Pipeline, Sight, Take
+from gestured.pipelines.coverage import Input
 from gestured.pipelines.derived import derived
 from gestured.pipelines.fusion import COUNTER, DECOY
 from gestured.pipelines.options import Options
@@ -37,9 +38,10 @@ class Engine:
         self._unprepared: Sequence[Gesture] | None = None
         self.ranker = Ranker(self._views, ())
 
-    def learn(self, gestures: Sequence[Gesture]) -> None:
+    def learn(self, gestures: Sequence[Gesture]) -> Engine:
         """The work is put off until it is needed: a dictionary that is only searched is never prepared for spotting."""
         self._unprepared, self.ranker = gestures, Ranker(self._views, gestures)
+        return self
 
     def prepare(self) -> Engine:
         """For spotting. Streams may go on in another thread meanwhile.
@@ -50,7 +52,7 @@ class Engine:
         if (gestures := self._unprepared) is not None:
             owners = {e: self._owner(e, g.settings.kind) for g in gestures for e in g.examples}
             for pipeline in self.pipelines:
-                shares = {p for p in self.pipelines if p is pipeline or (pipeline.needs_depth and p.name != "hands")}
+                shares = {owner for owner in self.pipelines if _also_learns(pipeline, owner)}
                 own = [replace(g, examples=tuple(e for e in g.examples if owners[e] in shares)) for g in gestures]
                 pipeline.learn([*own, *_decoys(gestures, own)] if any(g.examples for g in own) else ())
             self.for_anyone = {gesture.name for gesture in gestures if gesture.settings.anyone}
@@ -64,6 +66,22 @@ class Engine:
             if best < Sight.THE_GESTURE and (sight := pipeline.sees(example, kind)) > best:
                 owner, best = pipeline, sight
         return owner
+
+    def inputs(self, gesture: Gesture) -> frozenset[Input]:
+        """The kinds of input in which it can be spotted. Empty if no pipeline sees it in its examples."""
+        kind, found = gesture.settings.kind, set[Input]()
+        for example in gesture.examples:
+            if owner := self._owner(example, kind):
+                learners = (p for p in self.pipelines if _also_learns(p, owner) and p.sees(example, kind))
+                found |= {"depth" if pipeline.needs_depth else "landmarks" for pipeline in learners}
+        return frozenset(found)
+
+    def check_kind(self, gesture: Gesture) -> None:
+        if gesture.examples and not self.inputs(gesture):
+            raise BadRequest(
+                f"no example of '{gesture.name}' shows a {gesture.settings.kind}, so it would never be heard as one: "
+                "remove it, and enrol it again"
+            )
 
     def examine(self, track: Track, kind: Kind | None, usual: Kind | None = None) -> Demonstration:
         """Trim a take of the `kind` that is asked for. Without one, a known gesture's `usual` kind is tried first."""
@@ -114,6 +132,11 @@ class Engine:
 
     def rank(self, track: Track, top: int | None = None) -> list[Match]:
         return [Match(name, 1 / (1 + distance)) for name, distance in self.ranker.rank(track, top)]
+
+
+def _also_learns(pipeline: Pipeline, owner: Pipeline) -> bool:
+    """Whether it learns the examples that `owner` sees best."""
+    return pipeline is owner or (pipeline.needs_depth and owner.name != "hands")
 
 
 def _decoys(gestures: Sequence[Gesture], own: Sequence[Gesture]) -> Iterator[Gesture]:

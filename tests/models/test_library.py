@@ -1,5 +1,7 @@
 import json
 import sqlite3
+from contextlib import nullcontext
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -8,11 +10,11 @@ from hypothesis import strategies as st
 
 from gestured import GesturedError
 from gestured.models.exchange import BadExport, exported, imported
-from gestured.models.gestures import Example, LibraryError
+from gestured.models.gestures import Example, LibraryError, PackedExample
 from gestured.models.library import Library, NameTaken
 from gestured.models.stored import StoredLibrary
-from tests.harness import saved, shown
-from tests.processes import gestured, refusal
+from gestured.sensors.track import Track
+from tests.harness import shown
 
 EXAMPLES = [Example(shown("wave", seed).track(fps=3)) for seed in range(3)]
 
@@ -71,8 +73,6 @@ def test_a_restored_backup_is_noticed(tmp_path):
     [
         ("PRAGMA user_version = 99", "newer gestured"),
         ("PRAGMA application_id = 1", "another program"),
-        ("UPDATE examples SET track = x'00'", "damaged"),
-        ("UPDATE gestures SET settings = '{}'", "damaged"),
         (None, "not a database"),
     ],
 )
@@ -113,12 +113,34 @@ def test_an_export_is_not_trusted(change, cause):
         imported(document)
 
 
-def test_an_example_that_rotted_is_named_is_not_exported_and_can_be_removed(tmp_path):
-    path, content = with_wave(StoredLibrary(tmp_path / "a.db")).path, bytearray(EXAMPLES[0].to_bytes())
-    content[len(content) // 2] ^= 1
-    with sqlite3.connect(path) as db:
-        db.execute("UPDATE examples SET track = ?", (content,))
-    track = saved(shown("wave"), tmp_path / "a.npz")
-    for command in (["export"], ["recognize", track], ["run", "--source", track, "--events", f"ipc://{tmp_path}/e"]):
-        assert f"'wave' in {path} is damaged" in refusal(*command, "--library", path)
-    assert "Removed" in gestured("remove", "wave", "--library", path).stdout
+def test_an_import_that_is_refused_changes_nothing_also_by_counterexamples(tmp_path):
+    mine, theirs = with_wave(StoredLibrary(tmp_path / "a.db")), with_wave(Library())
+    theirs.add_counterexample("wave", EXAMPLES[1])
+    before, gestures = mine.path.read_bytes(), imported(exported(theirs.gestures.values()))
+    with pytest.raises(NameTaken, match="wave"):
+        mine.merge(gestures, "refuse")
+    assert mine.path.read_bytes() == before
+    assert mine.merge(gestures, "merge") == ["wave"]
+    assert len(mine.gestures["wave"].counterexamples) == 1
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [({"t": np.arange(12.0) * 20}, "may not be longer"), ({"t": np.arange(12.0)[::-1]}, "never go back")],
+)
+def test_what_could_not_be_read_back_is_not_stored(tmp_path, change, cause):
+    library, track = with_wave(StoredLibrary(tmp_path / "a.db")), Track(np.arange(12.0), EXAMPLES[0].track.body[:12])
+    with pytest.raises(GesturedError, match=cause):
+        library.add_counterexample("wave", Example(replace(track, **change)))
+    assert (
+        library.gestures["wave"].counterexamples == StoredLibrary(library.path).gestures["wave"].counterexamples == ()
+    )
+
+
+@pytest.mark.parametrize(("fps", "is_taken"), [(120, True), (1000, True), (1200, False), (100_000, False)])
+def test_the_frame_rate_of_a_new_example_is_limited(fps, is_taken):
+    t = np.r_[np.arange(3000) / fps, 60]  # the last frame hides the burst from an average
+    content = Track(t, np.ones((len(t), 20, 3), np.float32)).to_bytes()
+    with nullcontext() if is_taken else pytest.raises(GesturedError, match="1,000 frames a second"):
+        PackedExample.checked(content)
+    assert PackedExample("stored before there was a limit", content).damage is None

@@ -4,6 +4,7 @@ import json
 import shutil
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from gestured import Recognizer
@@ -36,3 +37,11 @@ def test_what_a_release_stored_opens_whole_and_works(file, tmp_path):
     performer = Performer(3).rest(1).perform("wave", other_hand=True).rest(1).perform("victory", hold_s=1).rest(1)
     assert commands(recognizer.spot(clip(performer.track(noise_m=0.002, hands=True)))) == ["wave", "Sieg ✌"]
     assert commands(recognizer.spot(clip(filmed(shown("circle", 2))))) == ["circle"]
+
+
+def test_a_take_with_depth_at_36_fps_that_a_release_stored_opens_whole(tmp_path):
+    path = shutil.copy(RELEASED.with_name("library-1-at-36-fps.db"), tmp_path / "library.db")
+    recognizer = Recognizer(library=path)
+    (example,) = imported(exported(recognizer.library.intact()))[0].examples
+    assert min(np.diff(example.track.film.t)) < 0.03
+    assert commands(recognizer.spot(clip(filmed(shown("swipe", 2, speed=1.5))))) == ["swipe"]
