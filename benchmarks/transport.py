@@ -11,19 +11,18 @@ import asyncio
 import json
 import multiprocessing
 import os
-import socket
 import time
 from contextlib import contextmanager
 from dataclasses import replace
-from multiprocessing.connection import Connection
 
 import numpy as np
 import zmq
 
-from gestured.daemon.child import Child
 from gestured.daemon.messages import WorkerSetup
+from gestured.daemon.process.channel import Channel
+from gestured.daemon.process.child import Child
+from gestured.daemon.publisher import Publisher
 from gestured.daemon.ring import Ring, RingWriter
-from gestured.daemon.sockets import Publisher, bound
 from gestured.daemon.worker import Worker
 from gestured.models.settings import Settings
 from gestured.pipelines.arbiter import Arbiter
@@ -47,18 +46,17 @@ def sensor(ring):
 
 def worker(ring, channel):
     Stream.step = lambda _, f: Report("cam", f.t, (1,), [Candidate("g", "motion", 0.5, f.t - 0.01, f.t, "none", 1)])
-    Worker(WorkerSetup(Options(), ring, False), Connection(channel.detach())).serve()
+    Worker(Channel(channel), WorkerSetup(Options(), ring, False)).serve()
 
 
 def supervisor(channel, endpoints):
     async def relay(publisher):
-        reader, writer = await asyncio.open_connection(sock=channel)
-        await Child("worker", writer).listen(reader, lambda done: [*map(publisher.gesture, arbiter.step(done.report))])
+        await Child("worker", channel, lambda done: [*map(publisher.gesture, arbiter.step(done.report))]).gone.wait()
 
     arbiter = Arbiter()
     arbiter.learn({"g": Settings("motion")})
-    with bound(zmq.Context(), "listen", "tcp://127.0.0.1:*", None, keys=None) as (events, endpoint):
-        endpoints.put(endpoint)
+    with zmq.Context().socket(zmq.PUB) as events:
+        endpoints.put(f"tcp://127.0.0.1:{events.bind_to_random_port('tcp://127.0.0.1')}")
         asyncio.run(relay(Publisher(events, arbiter.run)))
 
 
@@ -75,7 +73,7 @@ def running(*jobs):
 
 
 def through_gestured():
-    ring, (ours, theirs), endpoints = Ring.create(), socket.socketpair(), fork.SimpleQueue()
+    ring, (ours, theirs), endpoints = Ring.create(), Channel.pair(), fork.SimpleQueue()
     jobs = (worker, ring, theirs), (supervisor, ours, endpoints), (sensor, ring)
     with running(*jobs), zmq.Context() as context, context.socket(zmq.SUB) as subscriber:
         subscriber.subscribe("gesture/")

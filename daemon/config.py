@@ -1,6 +1,7 @@
 """The TOML configuration. Every key has a default, and an unknown key is an error."""
 
 import os
+from collections import Counter
 from pathlib import Path
 from typing import Annotated
 
@@ -8,8 +9,8 @@ import msgspec
 
 from gestured.pipelines.options import Options
 from gestured.sensors.errors import GesturedError
-from gestured.sensors.paths import exists
-from gestured.sensors.settings import Source, Text
+from gestured.sensors.paths import exists, located_path
+from gestured.sensors.settings import DEVICES, Source, Text
 
 _MAX_BYTES = 1 << 20
 
@@ -29,6 +30,15 @@ class Config(Options, frozen=True, forbid_unknown_fields=True, kw_only=True):
     remote_events: Text | None = None
     remote_control: Text | None = None
     keys: Text | None = None
+
+    def named_sensors(self) -> dict[str, Source]:
+        named, uses = {}, Counter[str]()
+        for source in self.sensors:
+            uses[name := source.label] += 1
+            if uses[name] > 1 and (source.name or source.kind in DEVICES):
+                raise ConfigError(f"there are two sensors named '{name}'")
+            named[name if uses[name] == 1 else f"{name}-{uses[name]}"] = source
+        return named
 
     @property
     def keys_path(self) -> Path:
@@ -57,11 +67,11 @@ def load_config(path: Path | None) -> Config:
         raise ConfigError(f"cannot read the configuration {path}: {error.strerror}") from None
     except UnicodeDecodeError:
         raise ConfigError(f"{path}: a configuration must be UTF-8 text") from None
-    except (msgspec.DecodeError, RecursionError) as error:
+    except (ValueError, RecursionError) as error:
         raise ConfigError(f"{path}: {str(error).replace('$.', '')}") from None
 
     def beside(name: str | None) -> str | None:
-        return name and str(path.parent.absolute() / Path(name).expanduser())
+        return name and str(located_path(name, path.parent))
 
     if models := beside(config.models):
         os.environ.setdefault("GESTURED_MODELS", models)  # so it reaches the workers too

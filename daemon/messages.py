@@ -1,21 +1,18 @@
-"""What the supervisor and its child processes tell each other, pickled, over a socket pair of their own."""
+"""What the supervisor and a station's two processes tell each other."""
 
 from dataclasses import dataclass
 
+from gestured.daemon.process.shared import Blob
 from gestured.daemon.ring import Ring
-from gestured.models.gestures import Example, Gesture
-from gestured.models.settings import Kind, Settings
-from gestured.pipelines.base import Report
+from gestured.daemon.snapshot import Snapshot
+from gestured.models.settings import Kind
+from gestured.pipelines.base import Demonstration, Report
 from gestured.pipelines.options import Options
-from gestured.sensors.errors import GesturedError
 from gestured.sensors.settings import Source
-from gestured.sensors.track import Track
 
 
 @dataclass(frozen=True)
 class SensorSetup:
-    """A child's first message decides what it is. This one is answered with the source, identified."""
-
     name: str
     source: Source
     ring: Ring
@@ -29,30 +26,25 @@ class WorkerSetup:
 
 
 @dataclass(frozen=True)
+class Identify:
+    """To a sensor: answered with its source, named so that no other camera can take its place."""
+
+
+@dataclass(frozen=True)
 class Play:
     """To a sensor: the pipelines are ready. Answered when the source has ended."""
 
 
 @dataclass(frozen=True)
 class Learn:
-    """Every gesture, with examples and counterexamples by id. `examples` are those that the worker has not had."""
+    """Answered with the `Coverage` of these gestures, once they are live."""
 
-    gestures: list[tuple[str, Settings, list[str], list[str]]]
-    examples: list[Example]
-
-
-@dataclass(frozen=True)
-class Examine:
-    """Answered with the `Demonstration` in a track."""
-
-    track: Track
-    kind: Kind | None
-    usual: Kind | None
+    snapshot: Snapshot
 
 
 @dataclass(frozen=True)
 class Record:
-    """Answered with a live `Demonstration`, once there is one."""
+    """Answered with a live `PackedDemonstration`, once there is one."""
 
     kind: Kind | None
     timeout_s: float
@@ -67,20 +59,12 @@ class StopRecording:
 class Review:
     """Answered with the warnings about a gesture's newest example."""
 
-    gesture: Gesture
-
-
-@dataclass(frozen=True)
-class Rank:
-    """Answered with the `top` matches for a track."""
-
-    track: Track
-    top: int
+    name: str
 
 
 @dataclass(frozen=True)
 class Recall:
-    """Answered with the `Example` that the operator gave between two times, or None if that is too long ago."""
+    """Answered with a blob of the operator's track between two times, or None if that is too long ago."""
 
     start: float
     end: float
@@ -88,7 +72,7 @@ class Recall:
 
 @dataclass(frozen=True)
 class Look:
-    """Answered with the next frame's picture, people and scores."""
+    """Answered with a blob of the reply to `view`, from the next frame."""
 
     depth: bool
 
@@ -98,26 +82,19 @@ class Finish:
     """There will be no more frames. Answered once all that was pending has been reported."""
 
 
-Request = (
-    SensorSetup | WorkerSetup | Play | Learn | Examine | Record | StopRecording | Review | Rank | Recall | Look | Finish
-)
+WorkerRequest = Learn | Record | StopRecording | Review | Recall | Look | Finish
 
 
 @dataclass(frozen=True)
-class Answer:
-    """To the request with this number: its result, or its error."""
+class PackedDemonstration:
+    """`track` is a `.npz` file."""
 
-    number: int
-    result: object = None
-    error: GesturedError | None = None
+    kind: Kind
+    track: Blob
 
-
-@dataclass(frozen=True)
-class Alive:
-    """From a child that has had nothing else to say for ALIVE_S."""
-
-
-ALIVE_S = 0.2
+    @classmethod
+    def of(cls, shown: Demonstration) -> PackedDemonstration:
+        return cls(shown.kind, Blob.of(shown.example.track.to_bytes()))
 
 
 @dataclass(frozen=True)

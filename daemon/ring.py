@@ -8,7 +8,6 @@ writer takes another slot, and the reader looks again. The kernel drops a dead p
 memory on every processor, which Python alone cannot. Record locks belong to a process, so none may be on both ends.
 """
 
-import ctypes
 import fcntl
 import mmap
 import os
@@ -20,11 +19,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from gestured.daemon.process.shared import Descriptor, anonymous_memory
 from gestured.sensors.errors import SourceError
 from gestured.sensors.frames import Frame
 
 SLOT_BYTES = 64 << 20  # 4K colour with depth
-_MFD_CLOEXEC = 1
 _SLOTS = 3  # one that is being read, the newest, and one to write
 _TABLE_BYTES = mmap.PAGESIZE
 _ENTRY = np.dtype([("number", np.uint64), ("t", np.float64)])
@@ -35,34 +34,22 @@ _COPIED_BYTES = 1 << 15  # smaller arrays, such as landmarks and shots, are copi
 
 @dataclass(frozen=True)
 class Ring:
-    """Descriptors that a child process inherits under the same numbers: the memory, and the reader's bell."""
+    """The memory, and the reader's bell."""
 
-    memory: int
-    bell: int
+    memory: Descriptor
+    bell: Descriptor
 
     @classmethod
     def create(cls) -> Ring:
-        # Through libc, because conda-forge's builds of Python have no os.memfd_create.
-        memory = ctypes.CDLL(None, use_errno=True).memfd_create(b"gestured-ring", _MFD_CLOEXEC)
-        if memory < 0:
-            number = ctypes.get_errno()
-            raise OSError(number, f"cannot create the shared memory for frames: {os.strerror(number)}")
+        memory = anonymous_memory("ring")
         os.ftruncate(memory, _TABLE_BYTES + _SLOTS * SLOT_BYTES)
-        return cls(memory, os.eventfd(0, os.EFD_NONBLOCK | os.EFD_CLOEXEC))
-
-    @property
-    def descriptors(self) -> tuple[int, ...]:
-        return self.memory, self.bell
+        return cls(memory, Descriptor(os.eventfd(0, os.EFD_NONBLOCK | os.EFD_CLOEXEC)))
 
     def newest(self) -> tuple[int, float]:
         """The last frame's number and time. Read without a lock, so good for reporting only."""
         table = np.frombuffer(os.pread(self.memory, _TABLE_BYTES, 0), _ENTRY)
         number, t = table[table["number"].argmax()].item()
         return number, t
-
-    def close(self) -> None:
-        for descriptor in self.descriptors:
-            os.close(descriptor)
 
 
 class _Mapped:

@@ -4,16 +4,18 @@ import asyncio
 import logging
 import time
 from collections import deque
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from typing import Any, NamedTuple, NoReturn
 
 from gestured.daemon import messages
-from gestured.daemon.child import Child, ChildDied, spawned
+from gestured.daemon.process.child import Child, ChildDied, Starter, new_interpreter, spawned
+from gestured.daemon.process.helper import STARTING_S, TRANSIENT_CODES, Backoff
 from gestured.daemon.ring import Ring
+from gestured.daemon.snapshot import Snapshot
 from gestured.daemon.tasks import first_of
-from gestured.models.gestures import Gesture
 from gestured.pipelines.base import Report
+from gestured.pipelines.coverage import Coverage, Input
 from gestured.pipelines.options import DEPTH_PIPELINES, Options
 from gestured.sensors.errors import GesturedError
 from gestured.sensors.settings import Source
@@ -21,9 +23,12 @@ from gestured.sensors.settings import Source
 log = logging.getLogger(__name__)
 
 _STALE_S = 0.5  # three frames of the slowest source
-_FIRST_RETRY_S, _LAST_RETRY_S, _STABLE_S = 0.1, 4.0, 3.0
-# For how long a child may be silent while it starts, which may mean compiling, and afterwards.
-_PATIENCE_S = {"worker": (180.0, 1.2), "sensor": (30.0, 2.0)}
+_STABLE_S = 0.8  # an attempt that gave frames after this long had worked, so the next one follows at once
+_STARTING_S = {"worker": STARTING_S, "sensor": 30.0}
+_PATIENCE_S = {"worker": 0.8, "sensor": 1.2}  # for how long a child may be silent
+_LEARNING_PATIENCE_S = 5.0  # a worker that was killed for being busy would only have to learn it all again
+_STREAM_PATIENCE_S = 2.5  # just beyond FFmpeg's own timeout, which names the cause
+_SETTLED_FRAMES = 30  # by when a source has given each kind of input that it has
 _STATISTICS_FRAMES = 300
 
 
@@ -36,21 +41,27 @@ class _Timing(NamedTuple):
 
 
 class Station:
-    """`on_fault` is called when frames stop, before anything is restarted."""
+    """`snapshot` gives the latest gestures. `on_fault` is called when frames stop, before anything is restarted."""
 
     def __init__(
         self,
         name: str,
         source: Source,
         options: Options,
+        snapshot: Callable[[], Snapshot],
+        fork: Starter,
         on_report: Callable[[Report], None],
         on_fault: Callable[[str], None],
     ) -> None:
         self.name, self._source, self._options = name, source, options
         self._on_report, self._on_fault = on_report, on_fault
         self._ring = Ring.create()
-        self._gestures: Sequence[Gesture] = ()
-        self._sent_examples: set[str] = set()
+        self._snapshot, self._fork = snapshot, fork
+        self._learned: Snapshot | None = None
+        self._learning = asyncio.Lock()
+        self.coverage: Coverage | None = None
+        self.learning_error: str | None = None
+        self._backoffs = {"worker": Backoff(), "sensor": Backoff()}
         self._worker: Child | None = None
         self._worker_ready = asyncio.Event()
         self._errors: dict[str, str] = {}
@@ -71,6 +82,16 @@ class Station:
         """Its worker answers, whether or not the camera is there."""
         return self._worker_ready.is_set()
 
+    @property
+    def inputs(self) -> set[Input] | None:
+        """What gestures can be spotted in, or None while that is not known."""
+        if self._offered is None or len(self._frames) < _SETTLED_FRAMES:
+            return None
+        return {"depth" if kind == "depth" else "landmarks" for kind in self._offered}
+
+    def failures(self) -> list[str]:
+        return [f"{self.name}: {error}" for error in self._errors.values()]
+
     async def run(self) -> None:
         """Returns at the end of a recording. Raises if a recording, or the installation, is unusable."""
         try:
@@ -78,32 +99,31 @@ class Station:
         finally:
             self._ended.set()
 
-    def close(self) -> None:
-        self._ring.close()
-
-    async def ask(self, request: messages.Request) -> Any:
+    async def ask(self, request: messages.WorkerRequest) -> Any:
         """Waits for a worker that is still starting."""
         await first_of(self._worker_ready.wait(), self._ended.wait())
         if self._worker is None:
             raise ChildDied(f"{self.name} has stopped")
         return await self._worker.ask(request)
 
-    async def review(self, gesture: Gesture) -> list[str]:
+    async def review(self, name: str) -> list[str]:
         try:
-            return list(await self.ask(messages.Review(gesture)))
-        except ChildDied as error:
+            return list(await self.ask(messages.Review(name)))
+        except GesturedError as error:
             return [f"it is stored, but could not be compared with the other gestures: {error}"]
 
-    def tell(self, request: messages.Request) -> None:
+    def tell(self, request: messages.WorkerRequest) -> None:
         if self._worker:
             self._worker.tell(request)
 
-    async def learn(self, gestures: Sequence[Gesture]) -> None:
-        """Returns when the gestures are live. A worker that starts later gets them first of all."""
-        self._gestures = gestures
-        if self._worker:
-            with suppress(ChildDied):
-                await self._worker.ask(self._lesson())
+    async def catch_up(self) -> None:
+        """Returns when the latest gestures are live. A worker that starts later gets them first of all."""
+        try:
+            await self._learn()
+        except ChildDied:
+            pass
+        except GesturedError as error:  # such as too little memory, which a new worker would lack too
+            self.learning_error = str(error)
 
     def state(self, now: float) -> str:
         if self._frames and now - self._frames[-1].t < _STALE_S and not self._errors:
@@ -140,18 +160,16 @@ class Station:
         }
 
     async def _keep(self, role: str, attempt: Callable[[], Awaitable[None]]) -> None:
-        delay_s = _FIRST_RETRY_S
         while True:
             started = time.monotonic()
             try:
                 return await attempt()
             except GesturedError as error:
                 # A camera may be plugged in later, and a crash may not recur. Nothing else gets better by itself.
-                if not isinstance(error, ChildDied) and (role != "sensor" or self._source.kind == "recording"):
+                if error.code not in TRANSIENT_CODES and (role != "sensor" or self._source.kind == "recording"):
                     raise
                 self._fail(role, error)
-            delay_s = _FIRST_RETRY_S if time.monotonic() - started > _STABLE_S else min(2 * delay_s, _LAST_RETRY_S)
-            await asyncio.sleep(delay_s)
+            await self._backoffs[role].pause(had_worked=bool(self._frames) and self._frames[-1].t > started + _STABLE_S)
 
     def _fail(self, role: str, error: GesturedError) -> None:
         if self._errors.get(role) != str(error):
@@ -162,22 +180,34 @@ class Station:
     async def _watch(self, role: str, child: Child) -> NoReturn:
         """Subscribers hear of a failure before the process is ended, which can take a while in a driver."""
         try:
-            await child.watch(*_PATIENCE_S[role])
+            await child.watch(_STARTING_S[role], lambda: self._patience_s(role))
         except ChildDied as error:
             self._fail(role, error)
             raise
 
+    def _patience_s(self, role: str) -> float:
+        if role == "worker" and self._learning.locked():
+            return _LEARNING_PATIENCE_S
+        is_stream = role == "sensor" and self._source.kind == "stream"
+        return (_STREAM_PATIENCE_S if is_stream else _PATIENCE_S[role]) + self._backoffs[role].extra_patience_s
+
+    async def _learn(self) -> None:
+        """Changes that come meanwhile are learned together afterwards."""
+        async with self._learning:
+            if self._worker and self._learned is not (snapshot := self._snapshot()):
+                self.coverage = await self._worker.ask(messages.Learn(snapshot))
+                self._learned, self.learning_error = snapshot, None
+
     async def _run_worker(self) -> None:
         async def work(worker: Child) -> None:
             await worker.ask(messages.WorkerSetup(self._options, self._ring, not self._source.is_track))
-            self._worker, self._sent_examples, self._dropped_before = worker, set(), self._dropped
-            self._read = 0
-            await worker.ask(self._lesson())
+            self._worker, self._learned, self._dropped_before, self._read = worker, None, self._dropped, 0
+            await self._learn()
             self._errors.pop("worker", None)
             self._worker_ready.set()
             await asyncio.Event().wait()
 
-        async with spawned("worker", self.name, self._ring.descriptors, self._on_frame) as worker:
+        async with spawned("worker", self.name, self._fork, self._on_frame) as worker:
             try:
                 await first_of(work(worker), self._watch("worker", worker))
             finally:
@@ -185,22 +215,14 @@ class Station:
                 self._worker_ready.clear()
 
     async def _run_sensor(self) -> None:
-        async with spawned("sensor", self.name, self._ring.descriptors) as sensor:
+        async with spawned("sensor", self.name, new_interpreter) as sensor:
             setup = messages.SensorSetup(self.name, self._source, self._ring)
-            self._source = await first_of(sensor.ask(setup), self._watch("sensor", sensor))
+            await first_of(sensor.ask(setup), self._watch("sensor", sensor))
+            self._source = await first_of(sensor.ask(messages.Identify()), self._watch("sensor", sensor))
             await self._worker_ready.wait()
             await first_of(sensor.ask(messages.Play()), self._watch("sensor", sensor))
         with suppress(ChildDied):
             await self.ask(messages.Finish())
-
-    def _lesson(self) -> messages.Learn:
-        examples = {example.id: example for gesture in self._gestures for example in gesture.material}
-        new = [example for id_, example in examples.items() if id_ not in self._sent_examples]
-        self._sent_examples = set(examples)
-        ids = [
-            (g.name, g.settings, [e.id for e in g.examples], [e.id for e in g.counterexamples]) for g in self._gestures
-        ]
-        return messages.Learn(ids, new)
 
     def _on_frame(self, processed: messages.Processed) -> None:
         report, frames, self._read = processed.report, processed.read - self._read, processed.read

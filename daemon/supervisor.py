@@ -1,33 +1,36 @@
-"""The daemon's main process, where everything is wired together."""
+"""The daemon's main process under one configuration. Its loop only passes small messages on, and waits for nothing."""
 
 import asyncio
 import itertools
 import logging
-import math
 import time
-from collections import Counter, deque
-from collections.abc import Awaitable, Callable, Iterable, Iterator, Sequence
-from contextlib import ExitStack, closing
-from typing import Any
+from collections import deque
+from collections.abc import Awaitable, Callable, Iterable
+from dataclasses import dataclass
+from typing import Any, cast
 
 import zmq
 
-from gestured.daemon import messages, requests
-from gestured.daemon.config import Config, ConfigError
-from gestured.daemon.control import ControlServer
-from gestured.daemon.enrollment import Enroller
+from gestured.daemon import messages
+from gestured.daemon.config import Config
+from gestured.daemon.control import requests
+from gestured.daemon.control.enrollment import Enroller
+from gestured.daemon.control.gateway import Call
+from gestured.daemon.control.vocabulary import LoadedLibrary, Vocabulary
+from gestured.daemon.health import ProblemLog, shortened, stations_health, unheard_gestures
 from gestured.daemon.journal import notify
-from gestured.daemon.sockets import Publisher, Switchboard
+from gestured.daemon.process.child import Starter
+from gestured.daemon.process.helper import Helper
+from gestured.daemon.process.shared import Blob
+from gestured.daemon.publisher import Publisher
 from gestured.daemon.station import Station
 from gestured.daemon.tasks import first_of
-from gestured.daemon.vocabulary import Vocabulary
-from gestured.models.gestures import Gesture
-from gestured.models.library import Library, UnknownGesture
+from gestured.models.library import UnknownGesture
 from gestured.models.settings import BadRequest
 from gestured.pipelines.arbiter import Arbiter, Event
 from gestured.pipelines.base import Report
+from gestured.pipelines.coverage import engage_problem
 from gestured.sensors.errors import SourceError
-from gestured.sensors.settings import DEVICES, Source
 
 log = logging.getLogger(__name__)
 
@@ -35,47 +38,52 @@ _HEARTBEAT_S, _WATCHDOG_BEATS = 0.1, 5
 _MARGIN_S, _POSE_S = 0.4, 1.0  # of what is kept around a false event
 
 
+@dataclass(frozen=True)
+class Lasting:
+    """What a reload leaves running. `fork` starts a worker. `failures` are of processes, `problems` the rest."""
+
+    events: zmq.Socket[bytes]
+    fork: Starter
+    analyst: Helper
+    failures: Callable[[], list[str]]
+    problems: Callable[[], list[str]]
+    problem_log: ProblemLog
+
+
 class Supervisor:
-    def __init__(
-        self,
-        config: Config,
-        library: Library,
-        events: zmq.Socket[bytes],
-        control: zmq.Socket[bytes],
-        places: dict[str, str],
-        resources: ExitStack,
-    ) -> None:
-        self._places = places
+    def __init__(self, config: Config, library: LoadedLibrary, places: dict[str, str], lasting: Lasting) -> None:
+        self._config, self._library, self._lasting = config, library, lasting
+        self._places = places | {"library": str(library.path)}
         self._arbiter = Arbiter(config.operator)
-        self._publisher = Publisher(events, self._arbiter.run)
+        self._publisher = Publisher(lasting.events, self._arbiter.run)
         self._stations = [
-            resources.enter_context(closing(Station(name, source, config, self._on_report, self._on_fault)))
-            for name, source in _named_sources(config)
+            Station(name, source, config, lambda: library.state.snapshot, lasting.fork, self._on_report, self._on_fault)
+            for name, source in config.named_sensors().items()
         ]
-        self._vocabulary = Vocabulary(library, self._activate)
+        self._vocabulary = Vocabulary(library, lasting.analyst, config, self._stations)
         self._enroller = Enroller(self._stations, self._vocabulary, self._publisher, self._silence)
-        self._control = ControlServer(Switchboard(control), self._answer)
-        self._gesture_count = 0
+        self._library_changed = asyncio.Event()
         self._commands: deque[Event] = deque(maxlen=100)
 
     async def run(self, stop: Awaitable[object], ready: Callable[[], None]) -> None:
         """`ready` is called once, when every worker is up, and every source has been found or has been missed."""
-        await self._vocabulary.use(lambda _: None)
+        self._library.on_change = self._on_library_change
+        self._on_library_change()
         try:
-            await first_of(
-                self._watch(), self._beat(ready), self._vocabulary.follow(), self._control.serve(), self._stop_on(stop)
-            )
+            await first_of(self._watch(), self._beat(ready), self._follow_library(), self._stop_on(stop))
         finally:
-            self._publish(self._arbiter.end_holds("shutdown"))
-            await self._enroller.cancel()
-            await self._control.drain()
+            await self._stop_commands()
 
     async def _stop_on(self, stop: Awaitable[object]) -> None:
         """Robots and a waiting client hear of it before any process is ended."""
         await stop
+        await self._stop_commands()
+
+    async def _stop_commands(self) -> None:
+        self._library.on_change = lambda: None
         self._publish(self._arbiter.end_holds("shutdown"))
         self._arbiter.learn({})
-        await self._enroller.cancel()
+        await self._enroller.close()
 
     async def _watch(self) -> None:
         async def until_all_ended(station: Station) -> None:
@@ -86,65 +94,69 @@ class Supervisor:
 
         await first_of(*map(until_all_ended, self._stations))
 
+    async def _follow_library(self) -> None:
+        """For the changes that other programs make to the file."""
+        while await self._library_changed.wait():
+            self._library_changed.clear()
+            await self._vocabulary.until_live()
+
     async def _beat(self, ready: Callable[[], None]) -> None:
         due, is_ready, was_ok = time.monotonic(), False, set[str]()
         for beat in itertools.count():
-            now = time.monotonic()
+            now, gestures = time.monotonic(), len(self._library.state.settings)
             running = [station for station in self._stations if not station.ended]
             ok = {station.name for station in running if station.state(now) == "ok"}
             for name in was_ok - ok:
                 self._publish(self._arbiter.end_holds("fault", name))
             was_ok = ok
             if not is_ready and all(station.is_working and station.state(now) != "starting" for station in running):
-                log.info("ready with %d gestures; events at %s", self._gesture_count, self._places["events"])
+                log.info("ready with %d gestures; events at %s", gestures, self._places["events"])
                 is_ready = True
                 ready()
+            self._lasting.problem_log.update(shortened([*self._hearing_problems(now), *self._library.state.problems]))
             self._publisher.notice("heartbeat/", health := self._health(now))
             if beat % _WATCHDOG_BEATS == 0:
                 # A missing camera is no reason to restart everything. A worker that will not come back is.
                 fed = ["WATCHDOG=1"] if all(station.is_working for station in running) else []
-                notify(f"STATUS={health['state']}, {self._gesture_count} gestures", *fed)
+                notify(f"STATUS={health['state']}, {gestures} gestures, {len(health['problems'])} problems", *fed)
             due = max(due + _HEARTBEAT_S, now)
             await asyncio.sleep(due - time.monotonic())
 
     def _health(self, now: float, with_statistics: bool = False) -> dict[str, Any]:
-        running = [station for station in self._stations if not station.ended]
-        states = {station.state(now) for station in running}
-        state = next((state for state in ("degraded", "starting") if state in states), "ok")
-        operators = ({"sensor": s.name, "person": s.operator} for s in running if s.operator is not None)
-        sensors, pipelines = {}, dict[str, Any]()
-        for station in self._stations:
-            sensors[station.name], own = station.health(now)
-            if with_statistics:
-                sensors[station.name] |= station.statistics(now)
-            for name, health in own.items():
-                pipelines[name] = min(pipelines.get(name, health), health, key=lambda h: h["age_ms"] or math.inf)
-        return {
-            "state": "enrolling" if self._enroller.live else state,
-            "operator": next(operators, None),
-            "sensors": sensors,
-            "pipelines": pipelines,
-        }
+        health = stations_health(self._stations, now, with_statistics)
+        health["problems"] = shortened([*self._failures(), *self._hearing_problems(now), *self._library.state.problems])
+        return health | {"state": "enrolling"} if self._enroller.live else health
 
-    async def _answer(self, request: requests.Request) -> dict[str, Any]:
-        match request:
+    def _failures(self) -> list[str]:
+        """Of processes. They are logged where they are noticed, since they may be over before the next heartbeat."""
+        helpers = [*self._lasting.failures(), *filter(None, [self._library.error])]
+        return [*(failure for station in self._stations for failure in station.failures()), *helpers]
+
+    def _hearing_problems(self, now: float) -> list[str]:
+        """Whatever else keeps a gesture from being heard, apart from the library's damage."""
+        engage = engage_problem(self._config.operator.engage, self._library.state.settings)
+        late = (
+            f"{station.name} gives no fresh frames: the source has stalled, or the machine is overloaded"
+            for station in self._stations
+            if not station.ended and station.state(now) == "degraded" and not station.failures()
+        )
+        return [*late, *filter(None, [engage]), *unheard_gestures(self._stations), *self._lasting.problems()]
+
+    async def answer(self, call: Call, gone: asyncio.Event) -> dict[str, Any] | Blob:
+        match request := call.request:
             case requests.Status():
                 health = self._health(time.monotonic(), with_statistics=True)
-                return (
-                    self._publisher.stamp()
-                    | health
-                    | self._places
-                    | {"gestures": self._gesture_count, "mode": self._arbiter.mode}
-                )
+                own = {"gestures": len(self._library.state.settings), "mode": self._arbiter.mode}
+                return self._publisher.stamp() | health | self._places | own
             case requests.Enroll():
-                return await self._enroller.enroll(request)
+                return await self._enroller.enroll(request, call.attachment, gone)
             case requests.Search():
-                return await self._enroller.search(request)
+                return await self._enroller.search(request, call.attachment, gone)
             case requests.Capture():
-                return await self._enroller.capture(request)
+                return await self._enroller.capture(request, gone)
             case requests.Mode(names):
-                known = await self._vocabulary.use(lambda library: [library.known(name).name for name in names or ()])
-                self._publish(self._arbiter.set_mode(None if names is None else frozenset(known)))
+                await self._vocabulary.check_known(names or ())
+                self._publish(self._arbiter.set_mode(None if names is None else frozenset(names)))
                 return {"mode": names}
             case requests.Reject(name):
                 return await self._reject(name)
@@ -153,7 +165,16 @@ class Supervisor:
             case requests.Cancel():
                 return {"cancelled": await self._enroller.cancel()}
             case _:
-                return await self._vocabulary.use(lambda library: requests.apply(request, library))
+                return await self._apply(request, call.attachment)
+
+    async def _apply(self, request: requests.LibraryRequest, document: Blob | None) -> dict[str, Any] | Blob:
+        reply = await self._vocabulary.apply(request, document)
+        match request, reply, self._arbiter.mode:
+            case requests.List(), dict(), _:
+                reply["problems"] = [*self._hearing_problems(time.monotonic()), *reply["problems"]]
+            case requests.Rename(name, to), _, frozenset() as mode if name in mode:  # or it would be off from now on
+                self._publish(self._arbiter.set_mode(mode - {name} | {to}))
+        return reply
 
     async def _reject(self, name: str | None) -> dict[str, Any]:
         event = next((event for event in reversed(self._commands) if name in (None, event.gesture)), None)
@@ -161,18 +182,18 @@ class Supervisor:
             raise UnknownGesture("there has been no such event")
         end = event.end + (_MARGIN_S if event.phase == "trigger" else _POSE_S)
         await asyncio.sleep(end - time.monotonic())
-        example = await self._station(event.sensor).ask(messages.Recall(event.start - _MARGIN_S, end))
-        if example is None:
+        track = await self._station(event.sensor).ask(messages.Recall(event.start - _MARGIN_S, end))
+        if track is None:
             raise UnknownGesture(f"the last '{event.gesture}' was more than a minute ago, and is forgotten")
-        gesture = await self._vocabulary.use(lambda library: library.add_counterexample(event.gesture, example))
+        gesture = await self._vocabulary.add_counterexample(event.gesture, track)
         if event in self._commands:
             self._commands.remove(event)
-        return {"gesture": gesture.summary()}
+        return {"gesture": gesture}
 
-    async def _view(self, request: requests.View) -> dict[str, Any]:
+    async def _view(self, request: requests.View) -> Blob:
         station = self._station(request.sensor)
         try:
-            return {"sensor": station.name, **await asyncio.wait_for(station.ask(messages.Look(request.depth)), 1)}
+            return cast(Blob, await asyncio.wait_for(station.ask(messages.Look(request.depth)), 1))
         except TimeoutError:
             raise SourceError(f"{station.name} gives no frames") from None
 
@@ -180,12 +201,11 @@ class Supervisor:
         for station in self._stations:
             if name in (None, station.name):
                 return station
-        raise BadRequest(f"there is no sensor named {name!r}")
+        raise BadRequest(f"there is no sensor named {name!r:.80}")
 
-    async def _activate(self, gestures: Sequence[Gesture]) -> None:
-        self._gesture_count = len(gestures)
-        self._publish(self._arbiter.learn({gesture.name: gesture.settings for gesture in gestures}))
-        await asyncio.gather(*(station.learn(gestures) for station in self._stations))
+    def _on_library_change(self) -> None:
+        self._publish(self._arbiter.learn(self._library.state.settings))
+        self._library_changed.set()
 
     def _silence(self, enrolling: bool) -> None:
         self._publish(self._arbiter.set_enrolling(enrolling))
@@ -202,12 +222,3 @@ class Supervisor:
             self._publisher.gesture(event)
             if event.phase in ("trigger", "begin"):
                 self._commands.append(event)
-
-
-def _named_sources(config: Config) -> Iterator[tuple[str, Source]]:
-    uses = Counter[str]()
-    for source in config.sensors:
-        uses[name := source.label] += 1
-        if uses[name] > 1 and (source.name or source.kind in DEVICES):
-            raise ConfigError(f"there are two sensors named '{name}'")
-        yield name if uses[name] == 1 else f"{name}-{uses[name]}", source

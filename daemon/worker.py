@@ -1,28 +1,32 @@
 """A worker process: frames from a ring, through the tracker and the pipelines, to the supervisor."""
 
 import gc
-import os
 import select
 import sys
-import threading
 import traceback
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from multiprocessing.connection import Connection
+from contextlib import contextmanager
+from typing import NoReturn
+
+import msgspec
 
 from gestured.daemon import messages
-from gestured.daemon.messages import Answer, Processed
+from gestured.daemon.messages import PackedDemonstration, Processed
+from gestured.daemon.process.channel import ALIVE_S, Alive, Answer, Channel
+from gestured.daemon.process.shared import Blob
 from gestured.daemon.ring import RingReader
+from gestured.daemon.snapshot import Snapshot
 from gestured.daemon.viewing import viewed
-from gestured.models.gestures import Example, Gesture
+from gestured.models.gestures import Gesture
 from gestured.models.observer import Observer
 from gestured.models.settings import EnrollmentError
 from gestured.pipelines.base import Demonstration, Report
+from gestured.pipelines.coverage import Coverage
 from gestured.pipelines.engine import Engine
 from gestured.pipelines.recorder import Recorder
 from gestured.pipelines.stream import Stream
-from gestured.sensors.errors import GesturedError
 from gestured.sensors.frames import Frame
 from gestured.sensors.track import Track
 
@@ -30,7 +34,7 @@ _MEMORY_S = 60.0  # in which a false event can still be rejected
 
 
 class Worker:
-    def __init__(self, setup: messages.WorkerSetup, channel: Connection) -> None:
+    def __init__(self, channel: Channel, setup: messages.WorkerSetup) -> None:
         self._channel = channel
         self._engine = Engine(setup.options)
         self._stream = Stream(self._engine)
@@ -38,22 +42,21 @@ class Worker:
         self._offered: set[str] = set()
         self._past: deque[Frame] = deque()
         self._looks: deque[tuple[int, bool]] = deque(maxlen=64)
-        self._examples: dict[str, Example] = {}
+        self._gestures: dict[str, Gesture] = {}
         self._recording: tuple[int, Recorder] | None = None
         self._ring = RingReader(setup.ring)
-        self._aside, self._sending = ThreadPoolExecutor(1), threading.Lock()
+        self._aside = ThreadPoolExecutor(1)
         sys.setswitchinterval(0.0002)  # a frame lets go of the interpreter often, and must get it back soon
-        gc.freeze()  # a full collection over the compiler's objects would cost a frame or two
 
-    def serve(self) -> None:
+    def serve(self) -> NoReturn:
         while True:
-            ready, _, _ = select.select([self._channel.fileno(), self._ring.bell], [], [], messages.ALIVE_S)
+            ready, _, _ = select.select([self._channel.fileno(), self._ring.bell], [], [], ALIVE_S)
             if self._ring.bell in ready:
                 self._process_frame()
             else:
-                self._send(messages.Alive())
+                self._channel.send(Alive())
             if self._channel.fileno() in ready:
-                self._handle(*self._channel.recv())
+                self._handle(*self._channel.receive())
 
     def _process_frame(self) -> None:
         with self._ring.borrow() as captured:
@@ -65,27 +68,35 @@ class Worker:
             self._past.append(frame)
             while frame.t - self._past[0].t > _MEMORY_S:
                 self._past.popleft()
-            while self._looks:
-                number, depth = self._looks.pop()
-                self._send(Answer(number, viewed(captured, frame, depth) | {"scores": self._stream.scores()}))
+            if self._looks:
+                self._answer_looks(captured, frame)
+
+    def _answer_looks(self, captured: Frame, frame: Frame) -> None:
+        """Each picture is made once, however many clients wait for it."""
+        fields, replies = {"ok": True, "sensor": frame.sensor, "scores": self._stream.scores()}, {}
+        while self._looks:
+            number, depth = self._looks.pop()
+            if depth not in replies:
+                replies[depth] = Blob.of(msgspec.json.encode(fields | viewed(captured, frame, depth)))
+            self._channel.send(Answer(number, replies[depth]))
 
     def _report(self, report: Report) -> None:
         recording = self._recording is not None and self._recording[1].state == "recording"
-        self._send(Processed(report, self._ring.read, self._ring.dropped, recording, self._offered))
+        self._channel.send(Processed(report, self._ring.read, self._ring.dropped, recording, self._offered))
 
     def _advance_recording(self, advance: Callable[[Recorder], Demonstration | None]) -> None:
         if self._recording is None:
             return
         number, recorder = self._recording
         try:
-            answer = Answer(number, advance(recorder))
+            if shown := advance(recorder):
+                self._recording = None
+                self._answer_aside(number, lambda: PackedDemonstration.of(shown))
         except EnrollmentError as refusal:
-            answer = Answer(number, error=refusal)
-        if answer.result or answer.error:
             self._recording = None
-            self._send(answer)
+            self._channel.send(Answer(number, error=refusal))
 
-    def _handle(self, number: int, request: messages.Request) -> None:
+    def _handle(self, number: int, request: messages.WorkerRequest) -> None:
         match request:
             case messages.Record(kind, timeout_s):
                 self._recording = number, Recorder(self._engine, kind, timeout_s)
@@ -96,48 +107,59 @@ class Worker:
             case messages.Recall(start, end):
                 frames = [frame for frame in self._past if start <= frame.t <= end]
                 is_whole = frames and frames[0].t - start < 0.5
-                self._send(Answer(number, Example(Track.of(frames).from_zero()) if is_whole else None))
+                self._answer_aside(number, lambda: _packed_track(frames) if is_whole else None)
             case messages.Finish():
                 self._process_frame()
                 self._report(self._stream.finish())
                 self._advance_recording(Recorder.finish)
-                self._aside.submit(self._send, Answer(number))
-            case _:
-                self._aside.submit(self._study, number, request)
+                self._answer_aside(number, lambda: None)
+            case messages.Learn(snapshot):
+                self._answer_aside(number, lambda: self._learn(snapshot))
+            case messages.Review(name):
+                self._answer_aside(number, lambda: self._review(name))
 
-    def _study(self, number: int, request: messages.Request) -> None:
+    def _answer_aside(self, number: int, work: Callable[[], object]) -> None:
         """What may take long, beside the frames and in the order in which it was asked."""
+        self._aside.submit(self._channel.answer, number, work)
+
+    def _learn(self, snapshot: Snapshot) -> Coverage:
+        with _exempt_from_collection():
+            self._gestures = snapshot.gestures(self._gestures.values())
+            usable = dict(self._gestures)
+            try:
+                self._engine.learn(list(usable.values())).prepare()
+            except Exception:  # an example that the pipelines fail on must not cost the other gestures
+                traceback.print_exc()
+                usable = {name: gesture for name, gesture in usable.items() if self._can_learn(gesture)}
+                self._engine.learn(list(usable.values())).prepare()
+            enabled = (gesture for gesture in self._gestures.values() if gesture.settings.enabled)
+            return Coverage.of({g.name: self._engine.inputs(g) if g.name in usable else frozenset() for g in enabled})
+
+    def _can_learn(self, gesture: Gesture) -> bool:
         try:
-            result: object = None
-            match request:
-                case messages.Learn():
-                    self._learn(request)
-                case messages.Examine(track, kind, usual):
-                    result = self._engine.examine(track, kind, usual)
-                case messages.Review(gesture):
-                    result = self._engine.warnings(gesture)
-                case messages.Rank(track, top):
-                    result = self._engine.rank(track, top)
-            self._send(Answer(number, result))
-        except GesturedError as refusal:
-            self._send(Answer(number, error=refusal))
-        except Exception:  # as it would in the main thread, where the supervisor notices
-            traceback.print_exc()
-            os._exit(1)
+            Engine(self._engine.options).learn([gesture]).prepare()
+        except Exception:
+            return False
+        return True
 
-    def _learn(self, request: messages.Learn) -> None:
-        known = self._examples | {example.id: example for example in request.examples}
-        gestures = [
-            Gesture(name, settings, tuple(map(known.__getitem__, ids)), tuple(map(known.__getitem__, counter_ids)))
-            for name, settings, ids, counter_ids in request.gestures
-        ]
-        self._examples = {example.id: example for gesture in gestures for example in gesture.material}
-        self._engine.learn(gestures)
-        self._engine.prepare()
+    def _review(self, name: str) -> list[str]:
+        return self._engine.warnings(self._gestures[name]) if name in self._gestures else []
 
-    def _send(self, message: Answer | Processed | messages.Alive) -> None:
-        with self._sending:
-            self._channel.send(message)
+
+@contextmanager
+def _exempt_from_collection() -> Iterator[None]:
+    """Exempts the objects made meanwhile from garbage collection, which for a large library would stall frames."""
+    gc.collect()  # quick, as only what came since the last time is looked at
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
+
+
+def _packed_track(frames: list[Frame]) -> Blob:
+    return Blob.of(Track.of(frames).from_zero().to_bytes())
 
 
 def _offered(frame: Frame) -> set[str]:

@@ -14,17 +14,20 @@ import tempfile
 import time
 from collections import deque
 from collections.abc import AsyncIterator, Callable, Iterable, Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Any, NamedTuple
 
 import zmq
 
+DEFAULT_EVENTS = "tcp://127.0.0.1:5870"
 LEASE_S = 0.4
 SILENCE_S = 0.5
 MAX_AGE_S = 0.7  # from capture; the daemon itself sends nothing older than 0.5 s
 _LONGEST_TAKE_S = 30.0  # with the pauses that end it
+# Or a connection outlives a daemon that lost power. ZeroMQ's own heartbeats would abort a program that stops polling.
+_KEEP_ALIVE = {zmq.TCP_KEEPALIVE: 1, zmq.TCP_KEEPALIVE_IDLE: 2, zmq.TCP_KEEPALIVE_INTVL: 1, zmq.TCP_KEEPALIVE_CNT: 4}
 
 
 class ClientError(Exception):
@@ -46,6 +49,7 @@ class Event(SimpleNamespace):
     start: float
     end: float
     time: float
+    monotonic: float
     sensor: str
     person: int
     side: str | None
@@ -61,7 +65,7 @@ class Notice(NamedTuple):
 
 
 def default_events() -> str:
-    return os.environ.get("GESTURED_EVENTS") or "tcp://127.0.0.1:5870"
+    return os.environ.get("GESTURED_EVENTS") or DEFAULT_EVENTS
 
 
 def own_control() -> str:
@@ -91,11 +95,21 @@ def is_absent(endpoint: str) -> bool:
 
 
 def connected(kind: int, endpoint: str, key: str | None = None) -> zmq.Socket[bytes]:
+    sock: zmq.Socket[bytes] = zmq.Context.instance().socket(kind)
+    try:
+        _connect(sock, endpoint, key)
+    except ClientError:
+        sock.close()
+        raise
+    return sock
+
+
+def _connect(sock: zmq.Socket[bytes], endpoint: str, key: str | None) -> None:
     """`key`, or else GESTURED_KEY, is a file from `gestured keys add`. The variable is for other machines only."""
     key = key or (None if _is_local(endpoint) else os.environ.get("GESTURED_KEY"))
-    sock: zmq.Socket[bytes] = zmq.Context.instance().socket(kind)
     sock.linger, sock.ipv6 = 0, "[" in endpoint
-    sock.heartbeat_ivl, sock.heartbeat_timeout = 2000, 6000  # or a connection outlives a daemon that lost power
+    for option, value in _KEEP_ALIVE.items():
+        sock.set(option, value)
     try:
         if key:
             keys = json.loads(Path(key).read_text())
@@ -104,11 +118,9 @@ def connected(kind: int, endpoint: str, key: str | None = None) -> zmq.Socket[by
             )
         sock.connect(endpoint)
     except (zmq.ZMQError, OSError, ValueError, KeyError, TypeError) as error:
-        sock.close()
         raise ClientError(
             "bad_endpoint", f"cannot connect to {endpoint}{f' with {key}' if key else ''}: {error}"
         ) from None
-    return sock
 
 
 def _is_local(endpoint: str) -> bool:
@@ -121,19 +133,30 @@ class _Requester:
     def __init__(self, endpoint: str | None = None, timeout_s: float = 5.0, key: str | None = None) -> None:
         self.endpoint, self.timeout_s, self._key = endpoint or default_control(), timeout_s, key
 
-    def _send(self, op: str, fields: dict[str, Any]) -> tuple[zmq.Socket[bytes], int]:
-        """Also the milliseconds that the reply may take."""
+    @contextmanager
+    def _sent(self, op: str, fields: dict[str, Any]) -> Iterator[tuple[list[zmq.Socket[bytes]], int]]:
+        """The request's socket, one that tells when its connection ends, and the milliseconds that it may take."""
         message, patience_s = json.dumps({"op": op, **fields}).encode(), self.timeout_s
         if op in ("enroll", "search", "capture") and fields.get("wait", True):
             patience_s += fields.get("timeout_s", 15) + _LONGEST_TAKE_S
-        sock = connected(zmq.REQ, self.endpoint, self._key)
-        with suppress(zmq.Again):  # the daemon has already turned the key down
-            sock.send(message, zmq.NOBLOCK)
-        return sock, int(patience_s * 1000)
+        sock: zmq.Socket[bytes] = zmq.Context.instance().socket(zmq.REQ)
+        # The default name has a descriptor in it, which may be used again before ZeroMQ lets go of the name.
+        with sock, sock.get_monitor_socket(zmq.EVENT_DISCONNECTED, f"inproc://{os.urandom(8).hex()}") as ended:
+            try:
+                _connect(sock, self.endpoint, self._key)
+                with suppress(zmq.Again):  # the daemon has already turned the key down
+                    sock.send(message, zmq.NOBLOCK)
+                yield [sock, ended], int(patience_s * 1000)
+            finally:
+                sock.disable_monitor()
 
-    def _reply(self, sock: zmq.Socket[bytes]) -> dict[str, Any]:
+    def _reply(self, sock: zmq.Socket[bytes], ended: zmq.Socket[bytes]) -> dict[str, Any]:
+        has_ended = ended.poll(0)
         if not sock.poll(0):
-            hint = "is `gestured run` running" + ("?" if _is_local(self.endpoint) else ", and may this key control it?")
+            hint = "is `gestured run` running?"
+            if has_ended:
+                hint = "the connection ended, as it does if the daemon dies or has no room for a large request."
+            hint += "" if _is_local(self.endpoint) and not self._key else " May this key control it?"
             raise ClientError("timeout", f"no answer from {self.endpoint}: {hint}")
         reply: dict[str, Any] = json.loads(sock.recv())
         if not reply["ok"]:
@@ -144,10 +167,9 @@ class _Requester:
 class Control(_Requester):
     def request(self, op: str, /, **fields: Any) -> dict[str, Any]:
         """The reply to any request of docs/protocol.md. Raises `ClientError` if it is a refusal, or none comes."""
-        sock, patience_ms = self._send(op, fields)
-        with sock:
-            sock.poll(patience_ms)
-            return self._reply(sock)
+        with self._sent(op, fields) as (sockets, patience_ms):
+            zmq.select(sockets, [], [], patience_ms / 1000)
+            return self._reply(*sockets)
 
     def enroll(self, name: str, **options: Any) -> dict[str, Any]:
         return self.request("enroll", name=name, **options)
@@ -158,18 +180,64 @@ class Control(_Requester):
 
 class AsyncControl(_Requester):
     async def request(self, op: str, /, **fields: Any) -> dict[str, Any]:
-        sock, patience_ms = self._send(op, fields)
-        with sock:
-            await _readable(sock, patience_ms)
-            return self._reply(sock)
+        with self._sent(op, fields) as (sockets, patience_ms):
+            await _readable(sockets, patience_ms)
+            return self._reply(*sockets)
 
 
-async def _readable(sock: zmq.Socket[bytes], timeout_ms: int) -> None:
+async def _readable(sockets: list[zmq.Socket[bytes]], timeout_ms: int) -> None:
     from zmq.asyncio import Poller  # asyncio takes a while to load, and the commands do without
 
     poller = Poller()
-    poller.register(sock, zmq.POLLIN)
+    for sock in sockets:
+        poller.register(sock, zmq.POLLIN)
     await poller.poll(timeout_ms)
+
+
+class _DaemonClock:
+    """Tells the age of one run's messages. It compares the two monotonic clocks, which nobody sets."""
+
+    DRIFT = 1e-3  # seconds a second, by which two machines' clocks may part
+    JITTER_S = 0.25  # a heartbeat that is on time can seem this much later than the quickest
+    STEADY_S, STEADY_POLLS = 1.0, 3
+
+    def __init__(self) -> None:
+        self._offset_s = math.inf  # ours less the daemon's: the least that any heartbeat seemed to take
+        self._followed_t = -math.inf
+        self._epoch = math.nan  # the daemon's wall clock less its monotonic one
+        self._may_have_jumped = True
+        self._late: list[tuple[float, float]] = []  # when heartbeats were read that seemed late, and their offsets
+
+    @property
+    def is_known(self) -> bool:
+        return self._offset_s < math.inf
+
+    def start(self, message: dict[str, Any], now: float, age_s: float) -> None:
+        """From a message whose age is known by other means."""
+        self._offset_s, self._followed_t = _seeming_offset_s(message, now) - age_s, now
+
+    def age_s(self, message: dict[str, Any], now: float) -> float:
+        return max(_seeming_offset_s(message, now) - self._offset_s, 0) if self.is_known else math.inf
+
+    def follow(self, beat: dict[str, Any], now: float) -> None:
+        """With the newest heartbeat of each poll."""
+        seeming_s, epoch = _seeming_offset_s(beat, now), beat["time"] - beat.get("monotonic", math.nan)
+        self._offset_s = min(self._offset_s + self.DRIFT * (now - self._followed_t), seeming_s)
+        # A monotonic clock stands still while its machine is suspended, and the epoch shows that. Otherwise late
+        # heartbeats are late, as on a congested link, however long that goes on.
+        self._may_have_jumped |= not abs(epoch - self._epoch) < self.JITTER_S
+        self._followed_t, self._epoch = now, epoch
+        if seeming_s - self._offset_s < self.JITTER_S:
+            self._may_have_jumped, self._late = False, []
+        elif self._may_have_jumped:  # a backlog gets less late as it is read, and after a jump all are equally late
+            self._late = [late for late in self._late if abs(late[1] - seeming_s) < self.JITTER_S / 2]
+            self._late.append((now, seeming_s))
+            if len(self._late) >= self.STEADY_POLLS and now - self._late[0][0] >= self.STEADY_S:
+                self._offset_s = min(offset_s for _, offset_s in self._late)
+
+
+def _seeming_offset_s(message: dict[str, Any], now: float) -> float:
+    return now - float(message.get("monotonic", message["time"]))
 
 
 class Receiver:
@@ -184,8 +252,8 @@ class Receiver:
         self._run: str | None = None
         self._seqs: dict[str, int] = {}
         self._heard_t: float | None = None
-        # How far our clock is ahead of the daemon's: the least that any heartbeat seemed to take.
-        self._ahead_s, self._late_beats = 0.0 if same_clock else math.inf, 0
+        self._same_clock = same_clock
+        self._clocks: dict[str, _DaemonClock] = {}  # by run, since the daemon's machine may have rebooted
         self.heartbeat: dict[str, Any] | None = None
 
     @property
@@ -204,12 +272,8 @@ class Receiver:
 
     def take(self, messages: list[dict[str, Any]], now: float, clock: float) -> list[Event]:
         """All that has come since the last call."""
-        if beats := [message for message in messages if "gesture" not in message]:
-            took_s = clock - beats[-1]["time"]
-            self._late_beats = self._late_beats + 1 if took_s - self._ahead_s > MAX_AGE_S else 0
-            # Late again and again, each time alone: a clock was set.
-            was_set = self._late_beats > 20 and len(beats) == 1
-            self._ahead_s = took_s if was_set else min(self._ahead_s, took_s)
+        if messages:
+            self._follow_clocks(messages, now, clock)
         events: list[Event] = []
         for message in messages:
             if message["run"] != self._run:
@@ -217,7 +281,7 @@ class Receiver:
                 if self._run is not None:
                     self._notify(Notice("restarted"))
                 self._run, self._seqs = message["run"], {}
-            age_s = max(clock - self._ahead_s - message["time"], 0)
+            age_s = self._clocks[message["run"]].age_s(message, now)
             if "gesture" in message:
                 events += self._admit(Event(**message), now - max(age_s - message["age_ms"] / 1000, 0), age_s)
             elif age_s < SILENCE_S:
@@ -229,6 +293,16 @@ class Receiver:
             self._notify(Notice("silent"))
         return events + [self._end(name) for name, (t, _) in list(self._renewed.items()) if now >= t + LEASE_S]
 
+    def _follow_clocks(self, messages: list[dict[str, Any]], now: float, clock: float) -> None:
+        self._clocks = {message["run"]: self._clocks.get(message["run"]) or _DaemonClock() for message in messages}
+        for run, own in self._clocks.items():
+            beats = [message for message in messages if message["run"] == run and "gesture" not in message]
+            if self._same_clock and not own.is_known:  # so a first heartbeat that has waited long is known to be old
+                newest = next(message for message in reversed(messages) if message["run"] == run)
+                own.start(newest, now, max(clock - newest["time"], 0))
+            if beats:
+                own.follow(beats[-1], now)
+
     def _admit(self, event: Event, sent_t: float, age_s: float) -> list[Event]:
         name = event.gesture
         if (missing := event.seq - self._seqs.get(name, event.seq - 1) - 1) > 0:
@@ -236,7 +310,7 @@ class Receiver:
         self._seqs[name], held = event.seq, name in self._renewed
         if event.phase in ("hold", "end") and not held:
             return []  # its start was missed or its lease ran out: the pose has to be made anew
-        if event.phase != "end" and (age_s > MAX_AGE_S or self._ahead_s == math.inf):
+        if event.phase != "end" and age_s > MAX_AGE_S:
             self._notify(Notice("stale", name, 1))
             return [self._end(name)] if held else []
         ended = [self._end(name)] if held and event.phase == "begin" else []
@@ -340,12 +414,12 @@ class AsyncSubscriber(_Listener):
 
     async def wait_ready(self, timeout_s: float = 10.0) -> None:
         for wait_ms in self._waits(timeout_s, self._is_ready):
-            await _readable(self._socket, wait_ms)
+            await _readable([self._socket], wait_ms)
         self._check_ready()
 
     async def poll(self, timeout_s: float | None = None) -> Event | None:
         for wait_ms in self._waits(timeout_s, lambda: self._queue):
-            await _readable(self._socket, wait_ms)
+            await _readable([self._socket], wait_ms)
         return self._next()
 
     async def __aiter__(self) -> AsyncIterator[Event]:

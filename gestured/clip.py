@@ -8,6 +8,7 @@ from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 
+from gestured.models.gestures import check_frame_rate
 from gestured.models.needs import Needs
 from gestured.models.observer import Observer
 from gestured.models.settings import MAX_CLIP_S, check_clip_length
@@ -70,6 +71,7 @@ class Clip:
         if needs not in self._tracks:
             whole = self._recording
             track = whole.between(self.start, self.end) if isinstance(whole, Track) else Track.of([*self.frames(needs)])
+            check_frame_rate(track.t)
             self._tracks[needs] = track if needs.shots else replace(track, film=None)
         return self._tracks[needs]
 

@@ -1,5 +1,6 @@
 """The daemon's recognition without the daemon."""
 
+import logging
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -13,9 +14,12 @@ from gestured.models.library import Library
 from gestured.models.settings import Kind
 from gestured.models.stored import StoredLibrary
 from gestured.pipelines.arbiter import Arbiter, Event
+from gestured.pipelines.coverage import Coverage, engage_problem
 from gestured.pipelines.engine import Engine, Match
 from gestured.pipelines.options import Options
 from gestured.pipelines.stream import Stream
+
+log = logging.getLogger(__name__)
 
 
 @dataclass
@@ -42,8 +46,10 @@ class Recognizer:
         options: Options | None = None,
     ) -> None:
         self._engine = Engine((options or Options()).with_pipelines(pipelines))
-        self.library = Library() if library is None else StoredLibrary(Path(library))
-        self._learned = -1
+        check_kind = self._engine.check_kind
+        self.library = Library(check_kind) if library is None else StoredLibrary(Path(library), check_kind=check_kind)
+        self._learned = self._checked = -1
+        self._warned: set[str] = set()
 
     def enroll(self, name: str, clip: Clip, kind: Kind | None = None, **settings: Any) -> Enrollment:
         """Teach a gesture, or add an example to a known one. `EnrollmentError` says why a take is unusable."""
@@ -51,7 +57,7 @@ class Recognizer:
         usual = self.library.kind_to_teach(name, kind)
         shown = self._engine.examine(clip.seen(self._engine.options.needs), kind, usual)
         gesture = self.library.add(name, shown.kind, shown.example, settings)
-        return Enrollment(gesture, lambda gesture: self._taught().warnings(gesture))
+        return Enrollment(gesture, lambda gesture: self._taught().warnings(gesture.intact()))
 
     def reject(self, name: str, clip: Clip) -> Gesture:
         """What the clip shows is not this gesture, however like it."""
@@ -72,15 +78,36 @@ class Recognizer:
         """The same, one by one as they are found."""
         stream, arbiter = Stream(self._taught()), Arbiter(self._engine.options.operator)
         arbiter.learn({name: gesture.settings for name, gesture in self.library.gestures.items()})
+        if self._checked != self._learned:
+            self._checked = self._learned
+            self._warn(self._unheard())
         sensor = clip.path.stem
         for frame in clip.frames(self._engine.options.needs):
             yield from arbiter.step(stream.step(replace(frame, sensor=sensor)))
         yield from arbiter.step(stream.finish())
         yield from arbiter.end_holds("shutdown")
 
+    def problems(self) -> list[str]:
+        """A sentence for each thing in the library or the options that keeps a gesture from being heard."""
+        self.library.refresh()
+        return self.library.problems() + self._unheard()
+
+    def _unheard(self) -> list[str]:
+        gestures = self.library.intact()
+        coverage = Coverage.of({g.name: self._engine.inputs(g) for g in gestures if g.settings.enabled})
+        engage = engage_problem(self._engine.options.operator.engage, {g.name: g.settings for g in gestures})
+        return [*coverage.problems(), *filter(None, [engage])]
+
+    def _warn(self, problems: list[str]) -> None:
+        for problem in problems:
+            if problem not in self._warned:
+                log.warning("%s", problem)
+        self._warned.update(problems)
+
     def _taught(self) -> Engine:
         self.library.refresh()
         if self.library.changes != self._learned:
             self._learned = self.library.changes
-            self._engine.learn(list(self.library.gestures.values()))
+            self._warn(self.library.problems())
+            self._engine.learn(self.library.intact())
         return self._engine

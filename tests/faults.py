@@ -1,6 +1,5 @@
 """Trials of the real daemon under faults. The tests run a few rounds of each, and the benchmarks many."""
 
-import base64
 import json
 import os
 import random
@@ -15,9 +14,15 @@ from gestured.client import Subscriber
 from gestured.models.stored import StoredLibrary
 from gestured.sensors.performer import Performer
 from tests.harness import saved, shown, taught
+from tests.loads import in_base64
 from tests.processes import Daemon, wait_for
 
-FAULTS = [(role, number) for role in ("worker", "sensor", "supervisor") for number in (signal.SIGKILL, signal.SIGSTOP)]
+ROLES = {"sensor", "worker", "launcher", "control", "library"}
+# Those that end a hold. SIGHUP is a reload.
+FAULTS = [
+    *((role, number) for role in ("worker", "sensor", "supervisor") for number in (signal.SIGKILL, signal.SIGSTOP)),
+    ("supervisor", signal.SIGHUP),
+]
 
 
 def holding_arguments(folder):
@@ -49,24 +54,24 @@ def fault_round(daemon, role, number):
         victim = children.get(role, daemon.process.pid)
         os.kill(victim, number)
         struck = time.monotonic()
-        assert until("end").reason == "fault"
+        assert until("end").reason == ("shutdown" if number == signal.SIGHUP else "fault")
         ended_s = time.monotonic() - struck
         if role == "supervisor" and number == signal.SIGSTOP:
             time.sleep(1)
             os.kill(victim, signal.SIGCONT)
-        elif role == "supervisor":
+        elif role == "supervisor" and number == signal.SIGKILL:
             daemon.restart()
             wait_for(lambda: all(map(is_gone, children.values())))
         assert until("begin").start > time.time() - (time.monotonic() - struck), "only a pose that is made anew"
         assert role == "supervisor" or is_gone(victim)
-        assert set(daemon.children()) == {"sensor", "worker"}
+        assert set(daemon.children()) >= ROLES
         return ended_s, time.monotonic() - struck
 
 
 def killed_while_enrolling(home, rounds):
     """The gestures that were acknowledged, and those that the library then has."""
     arguments = "--source", saved(Performer().rest(60), home / "idle.npz"), "--library", home / "killed.db"
-    take, acknowledged = base64.b64encode(shown("swipe").track().to_bytes()).decode(), set()
+    take, acknowledged = in_base64(shown("swipe").track()), set()
     with Daemon(home, *arguments) as daemon:
         for round_ in range(rounds):
             threading.Timer(random.Random(round_).uniform(0.1, 0.4), daemon.process.kill).start()

@@ -1,6 +1,8 @@
 """Recordings and recognisers for tests, mostly of the simulated performer."""
 
+import sqlite3
 import tempfile
+from contextlib import closing
 from dataclasses import replace
 from fractions import Fraction
 from pathlib import Path
@@ -44,6 +46,17 @@ def taught(*gestures, library=None, pipelines=None, **settings):
     for gesture in gestures:
         recognizer.enroll(gesture, clip(shown(gesture)), **settings)
     return recognizer
+
+
+def flip_a_byte(library, gesture):
+    """In the gesture's first example, in the file itself, as a failing disk would."""
+    with closing(sqlite3.connect(library)) as db:
+        (track,) = db.execute("SELECT track FROM examples WHERE gesture = ?", (gesture,)).fetchone()
+    content = bytearray(library.read_bytes())
+    pieces = (track[at : at + 32] for at in range(len(track) // 2, len(track), 32))  # one may span two pages
+    content[content.index(next(piece for piece in pieces if piece in content))] ^= 1
+    with library.open("r+b") as file:
+        file.write(content)
 
 
 def write_video(path, pictures, fps=30, codec="mpeg4", pixels=("rgb24", "yuv420p"), tags=()):

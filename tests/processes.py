@@ -5,11 +5,16 @@ The client's tests use this on Python 3.10 too, where it can import nothing of g
 
 import json
 import os
+import re
 import shutil
+import signal
+import socket
 import subprocess
 import sys
 import tempfile
+import threading
 import time
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import pytest
@@ -58,10 +63,33 @@ def wait_for(condition, timeout_s=10):
     return outcome
 
 
+def free_endpoint():
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return f"tcp://127.0.0.1:{probe.getsockname()[1]}"
+
+
+@contextmanager
+def squatter(endpoint):
+    """Tries again and again to bind the test's own port. Its list gains an entry whenever it can."""
+    successes, done = [], threading.Event()
+
+    def keep_trying():
+        while not done.wait(0.0005):
+            with suppress(OSError), socket.create_server(("127.0.0.1", int(endpoint.rpartition(":")[2]))):
+                successes.append(time.monotonic())
+
+    (thread := threading.Thread(target=keep_trying)).start()
+    try:
+        yield successes
+    finally:
+        done.set()
+        thread.join()
+
+
 class Daemon:
-    def __init__(self, home, *arguments, until="ok", env=None):
+    def __init__(self, home, *arguments, until="ok", env=None, events=None):
         self.folder = Path(tempfile.mkdtemp(dir=home))
-        self.events, self.control = (f"ipc://{self.folder}/{name}" for name in ("events", "control"))
+        self.events, self.control = events or f"ipc://{self.folder}/events", f"ipc://{self.folder}/control"
         self._context = zmq.Context()
         self._context.linger = 0
         self._subscriber = self._context.socket(zmq.SUB)
@@ -79,6 +107,13 @@ class Daemon:
             self.process.wait(10)
         with (self.folder / "log").open("a") as log:
             self.process = subprocess.Popen(self._command, stderr=log, env=self._env)
+
+    def reload(self):
+        """Returns when it is ready again, or has refused the configuration."""
+        known = len(self.log)
+        self.process.send_signal(signal.SIGHUP)
+        wait_for(lambda: re.search("ready with|configuration stays: ", self.log[known:]), 30)
+        self.drain()
 
     def drain(self):
         while self._subscriber.poll(0):
@@ -109,7 +144,11 @@ class Daemon:
     def children(self):
         """Process ids by role."""
         ids = Path(f"/proc/{self.process.pid}/task/{self.process.pid}/children").read_text().split()
-        return {Path(f"/proc/{id_}/cmdline").read_text().split("\0")[3]: int(id_) for id_ in ids}
+        titles = {}
+        for id_ in ids:
+            with suppress(OSError):  # it has just ended
+                titles[Path(f"/proc/{id_}/cmdline").read_text().strip("\0 ")] = int(id_)
+        return {title.split()[1]: id_ for title, id_ in titles.items() if title.startswith("gestured ")}
 
     def send(self, request):
         sock = self._context.socket(zmq.REQ)
@@ -131,6 +170,13 @@ class Daemon:
             elif self.process.poll() is not None:
                 break
         raise AssertionError(f"no {topic} with {fields}: {self.gestures[-3:]} {self.log}")
+
+    def expect_problem(self, pattern, timeout_s=15):
+        """The first heartbeat that has such a problem."""
+        deadline = time.monotonic() + timeout_s
+        while not re.search(pattern, "\n".join((beat := self.expect("heartbeat/"))["problems"])):
+            assert time.monotonic() < deadline, beat["problems"]
+        return beat
 
     def finish(self):
         """Listen until the daemon exits, which must be with 0."""

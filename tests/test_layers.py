@@ -9,7 +9,7 @@ LAYERS = ["sensors", "models", "pipelines", "daemon"]
 
 def test_imports_run_one_way():
     for height, layer in enumerate(LAYERS):
-        files = list((ROOT / layer).glob("*.py"))
+        files = list((ROOT / layer).rglob("*.py"))
         nodes = [node for file in files for node in ast.walk(ast.parse(file.read_text()))]
         modules = {node.module for node in nodes if isinstance(node, ast.ImportFrom)}
         modules |= {alias.name for node in nodes if isinstance(node, ast.Import) for alias in node.names}
@@ -19,5 +19,5 @@ def test_imports_run_one_way():
 
 
 def test_only_a_worker_loads_the_compiler():
-    code = "import sys, gestured.cli.run, gestured.daemon.process; print(*{'numba', 'cv2', 'av'} & set(sys.modules))"
+    code = "import sys, gestured.cli.run, gestured.daemon.sensor; print(*{'numba', 'cv2', 'av'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).split() == []

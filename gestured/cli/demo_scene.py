@@ -5,6 +5,7 @@ from pathlib import Path
 
 from gestured.models.needs import Needs
 from gestured.models.observer import Observer
+from gestured.sensors.files import write_whole
 from gestured.sensors.performer import Cue, Performer
 from gestured.sensors.rendering import rendered
 from gestured.sensors.track import Track
@@ -40,5 +41,5 @@ def record_scene(folder: Path, as_video: bool) -> Scene:
     if as_video:
         write_recording(recording, frames)
     else:  # with shots, so that the depth pipelines take part too
-        recording.write_bytes(Track.of([*Observer(Needs(people=False)).observe_all(frames)]).to_bytes())
+        write_whole(recording, Track.of([*Observer(Needs(people=False)).observe_all(frames)]).to_bytes())
     return Scene(recording, _TAUGHT, performer.cues[len(_TAUGHT) :])

@@ -10,6 +10,7 @@ from gestured.daemon.config import Config, load_config
 from gestured.models.heads import face_finder
 from gestured.models.stored import StoredLibrary
 from gestured.models.tracker import finders
+from gestured.pipelines.coverage import engage_problem
 from gestured.sensors.checkup import Finding, cameras, measured
 from gestured.sensors.errors import GesturedError
 from gestured.sensors.settings import Source
@@ -20,7 +21,7 @@ def doctor(args: Namespace) -> None:
     config, findings = load_config(args.config), list(cameras())
     checks: dict[str, Callable[[], str]] = {
         "models": _load_models,
-        "library": lambda: f"{len(StoredLibrary(config.library_path).gestures)} gestures in {config.library_path}",
+        "library": lambda: _check_library(config),
     }
     for subject, check in checks.items():
         try:
@@ -38,6 +39,14 @@ def doctor(args: Namespace) -> None:
     result(args, {"findings": list(map(asdict, findings))}, table(("what", "state", ""), rows))
     if problems := [finding.subject for finding in findings if finding.state == "problem"]:
         raise GesturedError(f"something is wrong with: {', '.join(dict.fromkeys(problems))}")
+
+
+def _check_library(config: Config) -> str:
+    library = StoredLibrary(config.library_path)
+    engage = engage_problem(config.operator.engage, {gesture.name: gesture.settings for gesture in library.intact()})
+    if problems := [*library.problems(), *filter(None, [engage])]:
+        raise GesturedError(problems[0] + (". `gestured list` has the others" if problems[1:] else ""))
+    return f"{len(library.gestures)} gestures in {config.library_path}"
 
 
 def _load_models() -> str:

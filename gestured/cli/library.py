@@ -1,15 +1,15 @@
 """The commands that read and change the library."""
 
 import json
-import os
-import tempfile
 from argparse import Namespace
 from pathlib import Path
 from typing import Any
 
-from gestured.cli.output import result, table
+from gestured.cli.output import result, show_text, table, warn
 from gestured.cli.target import daemon, request, settings
+from gestured.models.settings import listed
 from gestured.sensors.errors import GesturedError
+from gestured.sensors.files import write_whole
 
 _MAX_IMPORT_BYTES = 3 << 29  # a full library, in base64
 
@@ -17,6 +17,7 @@ _MAX_IMPORT_BYTES = 3 << 29  # a full library, in base64
 def show(args: Namespace) -> None:
     reply = request(args, "list")
     result(args, reply, _table(reply["gestures"]) if reply["gestures"] else "No gestures yet: `gestured enroll NAME`")
+    warn(reply["problems"])
 
 
 def remove(args: Namespace) -> None:
@@ -52,13 +53,23 @@ def mode(args: Namespace) -> None:
 
 
 def export(args: Namespace) -> None:
-    document = request(args, "export")["library"]
+    if args.file and _is_database(args.file):
+        raise GesturedError(f"{args.file} is a database, and an export would overwrite it")
+    reply = request(args, "export")
+    warn(reply["problems"])
+    if reply["problems"] and args.file and args.file.is_file():
+        raise GesturedError(f"{args.file} may have what is now damaged, so it stays: export under another name")
+    document = reply["library"]
     if args.file is None or str(args.file) == "-":
-        print(json.dumps(document))
+        show_text(json.dumps(document))
         return
-    _write_whole(args.file, json.dumps(document))
+    write_whole(args.file, json.dumps(document).encode(), mode=0o600)
     names = [gesture["name"] for gesture in document["gestures"]]
-    result(args, {"ok": True, "exported": names}, f"Exported {len(names)} gestures to {args.file}.")
+    result(
+        args,
+        {"ok": True, "exported": names, "problems": reply["problems"]},
+        f"Exported {len(names)} gestures to {args.file}.",
+    )
 
 
 def import_(args: Namespace) -> None:
@@ -70,6 +81,11 @@ def import_(args: Namespace) -> None:
         raise GesturedError(f"{args.file} is no file from `gestured export`: it is not JSON ({error})") from None
     reply = request(args, "import", library=document, conflict=args.conflict or "refuse")
     result(args, reply, f"Imported {len(reply['imported'])} gestures.")
+
+
+def repair(args: Namespace) -> None:
+    reply = request(args, "repair")
+    result(args, reply, f"Repaired {listed(reply['repaired'])}." if reply["repaired"] else "Nothing needed repair.")
 
 
 def starter(args: Namespace) -> None:
@@ -85,23 +101,11 @@ def starter(args: Namespace) -> None:
     result(args, {"ok": True, "imported": added, "kept": kept}, "\n".join(lines))
 
 
-def _write_whole(path: Path, text: str) -> None:
-    """Readable by its owner alone, and never half of an export in place of a whole one."""
-    if path.is_file():
-        with path.open("rb") as old:
-            if old.read(15) == b"SQLite format 3":
-                raise GesturedError(f"{path} is a database, and an export would overwrite it")
-    elif path.exists():
-        path.write_text(text)  # a pipe or a device
-        return
-    elif not path.parent.is_dir():
-        raise GesturedError(f"the folder {path.parent} does not exist")
-    with tempfile.TemporaryDirectory(dir=path.parent) as folder, (Path(folder) / "export").open("w") as file:
-        os.fchmod(file.fileno(), 0o600)
-        file.write(text)
-        file.flush()
-        os.fsync(file.fileno())
-        Path(file.name).replace(path)
+def _is_database(path: Path) -> bool:
+    if not path.is_file():
+        return False
+    with path.open("rb") as file:
+        return file.read(15) == b"SQLite format 3"
 
 
 def _table(gestures: list[dict[str, Any]]) -> str:

@@ -39,4 +39,7 @@ def performed(args: Namespace, op: str, **fields: Any) -> dict[str, Any]:
                             say(_PROMPTS[notice["state"]].format(f"'{name}'" if name else "the sign"))
             except KeyboardInterrupt:
                 control.request("cancel")
+            except OSError:  # the terminal has closed, and nobody is told when to perform
+                control.request("cancel")
+                raise
             return reply.result()

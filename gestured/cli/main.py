@@ -6,7 +6,7 @@ import sys
 from collections.abc import Sequence
 from importlib import import_module
 from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn
 
 from gestured import __version__
 from gestured.client import ClientError
@@ -36,6 +36,16 @@ _LIBRARY = ("--library", "--config", *_CLIENT)
 _CLIP = ("--start", "--end", "--depth", "--pipelines")
 
 
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        """The message quotes what was typed, which under systemd goes to the journal."""
+        from gestured.sensors.addresses import is_like_address
+
+        if any(map(is_like_address, message.split())):
+            message = "an address is out of place: it goes after --source. It is not shown, as it may hold a password"
+        super().error(message)
+
+
 def main(arguments: Sequence[str] | None = None) -> int:
     os.environ.update(ONE_THREAD)  # before the libraries load, and for the daemon's children too
     args = (parser := _parser()).parse_args(arguments)
@@ -56,7 +66,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 
 def _parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(
+    parser = _Parser(
         prog="gestured", description="Show a gesture once; robots hear it over ZeroMQ.", suggest_on_error=True
     )
     parser.add_argument("--version", action="version", version=f"gestured {__version__}")
@@ -111,6 +121,7 @@ def _parser() -> argparse.ArgumentParser:
         conflict.add_argument(
             f"--{choice}", dest="conflict", action="store_const", const=choice, help=f"if a name is taken, {effect}"
         )
+    command("repair", "library.repair", "write back what the file has lost, and drop damaged examples", *_LIBRARY)
 
     command("watch", "observe.watch", "print events as they come", *_CLIENT)
     sub = command("monitor", "monitor.monitor", "serve a web page for aiming the camera and teaching", *_CLIENT)

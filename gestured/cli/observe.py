@@ -4,13 +4,14 @@ import time
 from argparse import Namespace
 from contextlib import suppress
 
-from gestured.cli.output import describe_event, result, say, table
+from gestured.cli.output import describe_event, result, say, table, warn
 from gestured.cli.target import daemon, events_endpoint
 from gestured.client import ClientError, Subscriber
 
 
 def watch(args: Namespace) -> None:
     endpoint = state = None
+    problems: list[str] = []
     with suppress(ClientError):  # it may start later, at the usual endpoint
         endpoint = events_endpoint(args)
     with suppress(KeyboardInterrupt), Subscriber(endpoint) as subscriber:
@@ -18,6 +19,9 @@ def watch(args: Namespace) -> None:
             event = subscriber.poll(0.5)
             if state != (state := subscriber.state):
                 say(f"[the daemon at {subscriber.endpoint} is {state}]")
+            if subscriber.heartbeat:
+                warn(problem for problem in subscriber.heartbeat["problems"] if problem not in problems)
+                problems = subscriber.heartbeat["problems"]
             if event and (args.json or event.phase != "hold"):
                 clock = time.strftime("%H:%M:%S", time.localtime(event.time))
                 result(args, vars(event), f"{clock}  {describe_event(vars(event))}")
@@ -35,6 +39,7 @@ def status(args: Namespace) -> None:
         f"operator: {'person {person} at {sensor}'.format(**operator) if operator else 'nobody'}",
         f"gestures: {reply['gestures']} in {reply['library']}",
         f"events:   {reply['events']}",
+        *(f"problem:  {problem}" for problem in reply["problems"]),
         "",
         table(("sensor", "fps", "frames", "dropped", "latency", "p99", "last frame"), sensors),
         "",

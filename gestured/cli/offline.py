@@ -4,7 +4,7 @@ from argparse import Namespace
 from dataclasses import asdict
 from pathlib import Path
 
-from gestured.cli.output import describe_event, describe_explanation, result, say
+from gestured.cli.output import describe_event, describe_explanation, result, say, show_text, warn
 from gestured.cli.target import library_file, request
 from gestured.clip import Clip
 from gestured.daemon.config import load_config
@@ -32,7 +32,7 @@ def recognize(args: Namespace) -> None:
                 fields = asdict(event) | {"file": str(clip.path)}
                 result(args, fields, f"{clip.path}  {event.start:7.2f} to {event.end:7.2f} s  {describe_event(fields)}")
                 for line in describe_explanation(asdict(event)["explain"]) if args.explain and not args.json else ():
-                    print(f"    {line}")
+                    show_text(f"    {line}")
         if not found:
             say(f"{clip.path}: no gestures")
 
@@ -40,8 +40,14 @@ def recognize(args: Namespace) -> None:
 def recognizer_with_gestures(args: Namespace, path: Path | None) -> Recognizer:
     """With a copy in memory of the library file's gestures, or else of the running daemon's."""
     recognizer = recognizer_for(args, None)
-    gestures = StoredLibrary(path).gestures.values() if path else imported(request(args, "export")["library"])
-    recognizer.library.merge(list(gestures), "refuse")
+    if path:
+        library = StoredLibrary(path)
+        gestures, problems = library.intact(), library.problems()
+    else:
+        reply = request(args, "export")
+        gestures, problems = imported(reply["library"]), reply["problems"]
+    warn(problems)
+    recognizer.library.merge(gestures, "refuse")
     return recognizer
 
 

@@ -1,10 +1,13 @@
 """How commands print. Results go to standard output, and everything else to standard error."""
 
 import json
+import os
 import sys
 from argparse import Namespace
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
+
+from gestured.sensors.files import WriteError
 
 
 def say(text: str) -> None:
@@ -12,7 +15,20 @@ def say(text: str) -> None:
 
 
 def result(args: Namespace, data: object, text: str) -> None:
-    print(json.dumps(data) if args.json else text, flush=True)
+    show_text(json.dumps(data) if args.json else text)
+
+
+def show_text(text: str) -> None:
+    try:
+        print(text, flush=True)
+    except OSError as error:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or the flush at exit fails again
+        raise error if isinstance(error, BrokenPipeError) else WriteError("standard output", error) from None
+
+
+def warn(problems: Iterable[str]) -> None:
+    for problem in problems:
+        say(f"Problem: {problem}")
 
 
 def table(header: Sequence[str], rows: Sequence[Sequence[object]]) -> str:

@@ -8,13 +8,19 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from gestured.client import default_events, own_control
-from gestured.daemon.config import Config, load_config
+from gestured.daemon.config import Config, ConfigError, load_config
 from gestured.daemon.journal import start_logging
+from gestured.daemon.process.roles import retitle
 from gestured.daemon.service import run_daemon
+from gestured.sensors.addresses import is_like_address
 from gestured.sensors.settings import Source
 
 
 def run(args: Namespace) -> None:
+    if args.depth and len(args.source or ()) > 1:
+        args.usage_error("--depth goes with a single source")
+    if any(map(is_like_address, args.source or ())):
+        retitle("run")  # every user can read a command line, and so a password in it
     start_logging()
     run_daemon(partial(_configured, args))
 
@@ -24,7 +30,7 @@ def _configured(args: Namespace) -> Config:
     sensors = tuple(map(Source, args.source)) if args.source else config.sensors
     if args.depth:
         if len(sensors) > 1:
-            args.usage_error("--depth goes with a single source")
+            raise ConfigError("--depth goes with a single source")
         sensors = (replace(sensors[0], depth=str(args.depth)),)
     return replace(
         config,

@@ -9,17 +9,21 @@ import sys
 from argparse import Namespace
 from importlib.resources import files
 from pathlib import Path
-from urllib.parse import urlsplit
 
 from gestured.cli.output import result
+from gestured.client import DEFAULT_EVENTS
 from gestured.daemon.config import Config, load_config
-from gestured.daemon.sockets import is_beyond_loopback
+from gestured.daemon.listeners import host_and_port, is_beyond_loopback, tcp_address
+from gestured.sensors import addresses
 from gestured.sensors.errors import GesturedError
+from gestured.sensors.files import write_whole
 from gestured.sensors.paths import exists
 
 _SYSTEM_CONFIG = Path("/etc/gestured/gestured.toml")
-_DROP_INS = Path("/etc/systemd/system/gestured.service.d")
+_SYSTEM_UNITS = Path("/etc/systemd/system")
+_DROP_INS = _SYSTEM_UNITS / "gestured.service.d"
 _HOMES = "/home", "/root", "/run/user"
+_Texts = dict[Path, str | None]  # None for a file that is no longer wanted
 
 
 def service(args: Namespace) -> None:
@@ -32,9 +36,13 @@ def service(args: Namespace) -> None:
     texts, commands = _user_setup(args) if args.user else _system_setup(args)
     written = []
     for path, text in texts.items():
-        written.append(place := _below(args.root, path))
+        place = _below(args.root, path)
+        if text is None:
+            place.unlink(missing_ok=True)
+            continue
         place.parent.mkdir(parents=True, exist_ok=True)
-        place.write_text(text)
+        write_whole(place, text.encode())
+        written.append(place)
     for command in () if args.root else commands:
         if subprocess.run(command, check=False).returncode:
             raise GesturedError(f"the files are written, but `{' '.join(command)}` failed")
@@ -48,16 +56,14 @@ def service(args: Namespace) -> None:
     result(args, {"ok": True, "files": list(map(str, written))}, "\n".join(lines))
 
 
-def _user_setup(args: Namespace) -> tuple[dict[Path, str], list[list[str]]]:
-    load_config(args.config)
+def _user_setup(args: Namespace) -> tuple[_Texts, list[list[str]]]:
     folder = Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config") / "systemd/user"
-    return {folder / "gestured.service": _unit("gestured-user.service", args.config)}, [
-        ["systemctl", "--user", "daemon-reload"]
-    ]
+    texts = _units(folder, "gestured-user.service", load_config(args.config), args.config)
+    return texts, [["systemctl", "--user", "daemon-reload"]]
 
 
-def _system_setup(args: Namespace) -> tuple[dict[Path, str], list[list[str]]]:
-    texts = {Path("/etc/udev/rules.d/70-gestured.rules"): _shipped("70-gestured.rules")}
+def _system_setup(args: Namespace) -> tuple[_Texts, list[list[str]]]:
+    texts: _Texts = {Path("/etc/udev/rules.d/70-gestured.rules"): _shipped("70-gestured.rules")}
     commands = [["udevadm", "control", "--reload"]] if shutil.which("udevadm") else []
     if args.action == "udev":
         return texts, commands
@@ -66,7 +72,7 @@ def _system_setup(args: Namespace) -> tuple[dict[Path, str], list[list[str]]]:
         config = load_config(config_path)
     else:
         config, texts[_SYSTEM_CONFIG] = Config(), _shipped("gestured.toml")
-    texts[Path("/etc/systemd/system/gestured.service")] = _unit("gestured.service", args.config or _SYSTEM_CONFIG)
+    texts |= _units(_SYSTEM_UNITS, "gestured.service", config, args.config or _SYSTEM_CONFIG)
     texts[Path("/etc/sysusers.d/gestured.conf")] = _shipped("gestured.sysusers")
     texts[_DROP_INS / "access.conf"] = _access(config, args)
     if args.k4a or any(sensor.kind == "k4a" for sensor in config.sensors):
@@ -80,7 +86,7 @@ def _access(config: Config, args: Namespace) -> str:
         clients = [str(ipaddress.ip_network(net, strict=False)) for net in args.allow or ()] or ["any"]
         endpoints = filter(None, (config.events, config.control, config.remote_events, config.remote_control))
         networks = clients if any(map(is_beyond_loopback, endpoints)) else []
-        networks += [_address(urlsplit(s.source).hostname or "") for s in config.sensors if s.kind == "stream"]
+        networks += [_address(addresses.parsed(s.source)) for s in config.sensors if s.kind == "stream"]
     except ValueError as error:
         raise GesturedError(f"an address is unusable: {error}") from None
     lines = [f"IPAddressAllow={network}" for network in dict.fromkeys(networks)]
@@ -97,18 +103,42 @@ def _access(config: Config, args: Namespace) -> str:
     return "\n".join(["# Written by `gestured service install`, from the configuration.", "[Service]", *lines, ""])
 
 
-def _address(host: str) -> str:
+def _address(stream: addresses.Address) -> str:
     """systemd filters by address alone, and a name may come to mean any."""
     try:
-        return host if host == "localhost" else str(ipaddress.ip_address(host))
+        return "localhost" if stream.host_name == "localhost" else str(ipaddress.ip_address(stream.host_name))
     except ValueError:
         return "any"
 
 
-def _unit(name: str, config: Path | None) -> str:
-    words = [sys.executable, "-m", "gestured", "run", *(("--config", config.absolute()) if config else ())]
-    start = "ExecStart=" + " ".join(_quoted(word).replace("$", "$$") for word in words)
-    return "".join(f"{start if line.startswith('ExecStart=') else line}\n" for line in _shipped(name).splitlines())
+def _units(folder: Path, service_unit: str, config: Config, config_path: Path | None) -> _Texts:
+    words = [sys.executable, "-m", "gestured", "run", *(("--config", config_path.absolute()) if config_path else ())]
+    values = {"ExecStart": [" ".join(_quoted(word).replace("$", "$$") for word in words)]}
+    ports = _open_ports(config)
+    return {
+        folder / "gestured.service": _filled(service_unit, values if ports else values | {"Sockets": [], "Also": []}),
+        folder / "gestured.socket": _filled("gestured.socket", {"ListenStream": ports}) if ports else None,
+        folder / "gestured-ports.service": _shipped("gestured-ports.service") if ports else None,
+    }
+
+
+def _open_ports(config: Config) -> list[str]:
+    """Those at which a client would believe anyone. Keys guard the other ports, and permissions guard a path."""
+    endpoints = filter(None, (config.events or DEFAULT_EVENTS, config.control))
+    try:
+        places = [tcp_address(each) for each in endpoints if each.startswith("tcp://") and not is_beyond_loopback(each)]
+    except ValueError as error:
+        raise GesturedError(f"an address is unusable: {error}") from None
+    return [host_and_port(host, port) for host, port in places if port]
+
+
+def _filled(name: str, values: dict[str, list[str]]) -> str:
+    """A shipped unit with a line for each of these values, in place of its own line for that key."""
+    lines = []
+    for line in _shipped(name).splitlines():
+        key = line.partition("=")[0]
+        lines += [f"{key}={value}" for value in values[key]] if key in values else [line]
+    return "\n".join([*lines, ""])
 
 
 def _quoted(word: object) -> str:

@@ -11,6 +11,7 @@ from gestured.client import ClientError, Control, default_control, is_absent
 from gestured.models.settings import Settings
 
 if TYPE_CHECKING:
+    from gestured.models.gestures import Gesture
     from gestured.sensors.track import Track
 
 _BULK_TIMEOUT_S = 120.0  # a dictionary of thousands takes a while to pack and unpack
@@ -51,12 +52,25 @@ def events_endpoint(args: Namespace) -> str:
 def request(args: Namespace, op: str, /, **fields: Any) -> dict[str, Any]:
     """A request that a library file can answer as well as a daemon."""
     if path := library_file(args):
-        from gestured.daemon.requests import apply, library_request
-        from gestured.models.stored import StoredLibrary
+        return {"ok": True, **_apply_to_file(args, path, {"op": op, **fields})}
+    return patient(args).request(op, **fields)
 
-        library = StoredLibrary(path, must_exist=bool(args.library) and op != "import")
-        return {"ok": True, **apply(library_request({"op": op, **fields}), library)}
-    return (patient if op in ("import", "export") else daemon)(args).request(op, **fields)
+
+def _apply_to_file(args: Namespace, path: Path, fields: dict[str, Any]) -> dict[str, Any]:
+    from gestured.daemon.config import load_config
+    from gestured.daemon.control.editing import apply
+    from gestured.daemon.control.requests import library_request
+    from gestured.models.stored import StoredLibrary
+
+    def check_kind(gesture: Gesture) -> None:
+        from gestured.pipelines.engine import Engine  # takes a second to load
+
+        Engine(load_config(args.config)).check_kind(gesture)
+
+    library = StoredLibrary(path, bool(args.library) and fields["op"] != "import", check_kind)
+    # A file that is named by itself belongs to no configuration.
+    engage = None if args.library and not args.config else load_config(args.config).operator.engage
+    return apply(*library_request(fields), library, engage)
 
 
 def encoded(track: Track) -> str:

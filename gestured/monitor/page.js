@@ -112,6 +112,7 @@ async function refreshRest() {
   $("#health").textContent = sensors
     .map(([name, s]) => `${name}: ${s.error ?? `${s.fps} fps, ${Math.round(s.latency_ms.median)} ms latency, ${s.dropped} dropped`}`)
     .join(" | ");
+  show("#problems", status.problems.join("\n"));
   if ($("#sensor").length !== sensors.length) $("#sensor").replaceChildren(...sensors.map(([name]) => new Option(name, name)));
   $("#sensor").hidden = sensors.length < 2;
   showGestures(gestures);

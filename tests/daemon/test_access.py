@@ -1,17 +1,10 @@
 import json
-import signal
-import socket
 
 import pytest
 
 from gestured.client import ClientError, Control, Subscriber
 from tests.faults import holding_arguments
-from tests.processes import gestured, refusal
-
-
-def free_endpoint():
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        return f"tcp://127.0.0.1:{probe.getsockname()[1]}"
+from tests.processes import free_endpoint, gestured, refusal
 
 
 def test_listening_and_controlling_are_separate_rights_and_a_stranger_has_neither(start, tmp_path):
@@ -50,28 +43,3 @@ def test_listening_and_controlling_are_separate_rights_and_a_stranger_has_neithe
 @pytest.mark.parametrize("host", ["*", "0.0.0.0", "[::]", "eth0"])
 def test_an_endpoint_beyond_loopback_is_refused_without_keys(host):
     assert "needs CURVE and a list of clients" in refusal("run", "--events", f"tcp://{host}:0")
-
-
-def test_reload_applies_a_good_configuration_and_keeps_the_old_one_otherwise(start, tmp_path):
-    _, track, *library, _ = holding_arguments(tmp_path)
-    config = tmp_path / "gestured.toml"
-
-    def configure(name, source=track, more=""):
-        config.write_text(f'{more}\nsensors = [{{ source = "{source}", name = "{name}", loop = true }}]')
-
-    configure("first")
-    daemon = start("--config", config, *library)
-    for name, change, kept in (
-        ("second", {}, "second"),
-        ("third", {"more": "lop = 1"}, "second"),
-        ("fourth", {"source": "absent.npz"}, "second"),
-    ):
-        configure(name, **change)
-        before = daemon.log
-        daemon.process.send_signal(signal.SIGHUP)
-        while not any(word in daemon.log[len(before) :] for word in ("ready with", "stays")):
-            daemon.expect("heartbeat/")
-        daemon.drain()
-        assert daemon.expect("gesture/stop/", phase="begin")["sensor"] == kept
-    assert "the old configuration stays" in daemon.log
-    assert "the old one is back" in daemon.log

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from gestured import GesturedError
-from gestured.daemon.requests import parse
+from gestured.daemon.control.requests import parse
 from gestured.sensors.performer import Performer
 from tests.harness import saved, taught
 from tests.processes import commands
@@ -24,7 +24,7 @@ def test_a_bare_req_socket_teaches_a_motion_and_a_pose_that_are_then_heard(start
 
     waiting = daemon.send({"op": "enroll", "name": "Go left"})
     daemon.expect("heartbeat/", state="enrolling")
-    assert daemon.ask(op="list") == {"ok": True, "gestures": []}, "others are served meanwhile"
+    assert daemon.ask(op="list") == {"ok": True, "gestures": [], "problems": []}, "others are served meanwhile"
     assert daemon.ask(op="enroll", name="other")["error"]["code"] == "busy"
     reply = waiting.recv_json()
     assert {"name": "Go left", "kind": "motion", "examples": 1, "enabled": True}.items() <= reply["gesture"].items()
@@ -126,7 +126,7 @@ keys = st.sampled_from(["name", "to", "kind", "wait", "timeout_s", "enabled", "l
 @given(st.sampled_from(["enroll", "set", "rename", "import", "list"]), st.dictionaries(keys, values, max_size=3))
 def test_any_request_is_either_understood_as_its_op_or_refused(op, fields):
     try:
-        outcome = type(parse(json.dumps({"op": op, **fields}).encode())).__name__.lower()
+        outcome = type(parse(json.dumps({"op": op, **fields}).encode())[0]).__name__.lower()
     except GesturedError as error:
         outcome = error.code
     assert outcome in (op, "bad_request")

@@ -1,4 +1,3 @@
-import base64
 import logging
 import os
 import resource
@@ -11,10 +10,11 @@ import zmq
 
 from gestured import GesturedError
 from gestured.daemon.journal import Journal
-from gestured.models import library as limits
+from gestured.models.settings import LIMITS
 from gestured.models.stored import StoredLibrary
 from tests.faults import FAULTS, fault_round, holding_arguments, killed_while_enrolling, malformed_requests
 from tests.harness import clip, shown, taught
+from tests.loads import in_base64
 
 
 @pytest.fixture
@@ -50,13 +50,13 @@ def test_acknowledged_gestures_survive_sigkill(home):
 
 def test_a_full_disk_loses_nothing_and_stops_nothing(holding, tmp_path):
     size = (tmp_path / "library.db").stat().st_size
-    resource.prlimit(holding.process.pid, resource.RLIMIT_FSIZE, (size, resource.RLIM_INFINITY))
-    request = {"op": "enroll", "name": "new", "track": base64.b64encode(shown("wave").track().to_bytes()).decode()}
+    resource.prlimit(holding.children()["library"], resource.RLIMIT_FSIZE, (size, resource.RLIM_INFINITY))
+    request = {"op": "enroll", "name": "new", "track": in_base64(shown("wave").track())}
     assert holding.ask(request)["error"]["code"] == "library"
     assert list(StoredLibrary(tmp_path / "library.db").gestures) == ["stop"]
     holding.drain()
     holding.expect("gesture/stop/", phase="begin")
-    resource.prlimit(holding.process.pid, resource.RLIMIT_FSIZE, (resource.RLIM_INFINITY,) * 2)
+    resource.prlimit(holding.children()["library"], resource.RLIMIT_FSIZE, (resource.RLIM_INFINITY,) * 2)
     assert holding.ask(request)["ok"]
 
 
@@ -77,7 +77,7 @@ def test_bad_clients_do_not_disturb_recognition(holding):
 
 def test_a_full_library_refuses_more_and_can_be_made_smaller(monkeypatch):
     recognizer = taught("wave", "swipe")
-    monkeypatch.setitem(limits.LIMITS, "gestures", 1)
+    monkeypatch.setitem(LIMITS, "gestures", 1)
     with pytest.raises(GesturedError, match="not hold more than 1 gestures"):
         recognizer.enroll("clap", clip(shown("clap")))
     recognizer.library.rename("wave", "hello")

@@ -4,7 +4,6 @@ import os
 import select
 import signal
 import time
-from contextlib import closing
 from pathlib import Path
 
 import numpy as np
@@ -53,8 +52,7 @@ def read_until(reader, last, pause_s):
 
 @pytest.fixture
 def ring():
-    with closing(Ring.create()) as ring:
-        yield ring
+    return Ring.create()
 
 
 def test_a_frame_arrives_once_with_all_its_fields(ring):

@@ -11,7 +11,7 @@ import pytest
 
 from gestured import Clip, Recognizer
 from gestured.sensors.performer import Performer
-from tests.faults import is_gone
+from tests.faults import ROLES, is_gone
 from tests.harness import saved, shown, taught
 from tests.processes import commands, gestured, refusal, wait_for
 
@@ -100,7 +100,7 @@ def test_sigterm_ends_holds_and_leaves_nothing(holding):
 
 def test_sigkill_takes_even_frozen_children_along(holding):
     children = holding.children()
-    assert set(children) == {"sensor", "worker"}
+    assert set(children) == ROLES
     os.kill(children["worker"], signal.SIGSTOP)
     holding.process.kill()
     wait_for(lambda: all(map(is_gone, children.values())))

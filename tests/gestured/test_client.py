@@ -2,6 +2,7 @@
 
 import ast
 import asyncio
+import os
 import re
 import subprocess
 import sys
@@ -26,6 +27,7 @@ class Wire:
 
     def __init__(self, behind=0):
         self.notices, self.behind, self.seq = [], behind, 0
+        self.our_step = self.their_step = 0  # by how much each wall clock has been set
         self.receiver = Receiver(self.notices.append, same_clock=not behind)
 
     def at(self, now, *phases, age=0, run="a"):
@@ -33,8 +35,15 @@ class Wire:
         for phase in phases:
             self.seq += phase != "beat"
             fields = {"state": "ok"} if phase == "beat" else {"gesture": "stop", "phase": phase, "reason": None}
-            messages.append({"run": run, "seq": self.seq, "time": now - self.behind - age, "age_ms": 0, **fields})
-        return phases_of(self.receiver.take(messages, now, now))
+            messages.append({"run": run, "seq": self.seq, **self.stamp(now - age), "age_ms": 0, **fields})
+        return phases_of(self.receiver.take(messages, now, now + self.our_step))
+
+    def suspend(self, seconds):
+        """The daemon's machine: its monotonic clock has stood still, and its wall clock has not."""
+        self.behind, self.their_step = self.behind + seconds, self.their_step + seconds
+
+    def stamp(self, t):
+        return {"time": t - self.behind + self.their_step, "monotonic": t - self.behind + 5000}
 
 
 def test_a_hold_is_a_lease():
@@ -62,10 +71,102 @@ def test_stale_events_are_dropped_whatever_the_daemons_clock_says(behind):
     assert wire.at(5, "beat", "trigger", "begin", age=2) == []
     assert wire.receiver.state == "silent"
     assert wire.notices.count(Notice("stale", "stop", 1)) == 2
-    wire.behind += 100  # its clock is set back
+    wire.suspend(100)
     for beat in range(25):
         wire.at(6 + beat / 10, "beat")
     assert wire.at(8.5, "trigger") == ["trigger"]
+
+
+def polled(wire, start, seconds, every_s, phase):
+    """What a program hears that polls so often, while a heartbeat and an event are sent ten times a second."""
+    heard, ticks = [], round(10 * every_s)
+    for first in range(0, round(10 * seconds), ticks):
+        messages = []
+        for tick in range(first + 1, first + ticks + 1):
+            wire.seq += 1
+            common = {"run": "a", "seq": wire.seq, **wire.stamp(start + tick / 10)}
+            messages += [
+                {**common, "state": "ok"},
+                {**common, "gesture": "stop", "phase": phase, "reason": None, "age_ms": 0},
+            ]
+        now = start + (first + ticks) / 10 + 0.03
+        heard += phases_of(wire.receiver.take(messages, now, now + wire.our_step))
+    return heard
+
+
+steps = st.sampled_from([0, 2, -2, 1e9, -1e9])
+
+
+@given(st.sampled_from([0, 77]), steps, steps, st.sampled_from([0.1, 0.3]))
+def test_setting_either_clock_loses_no_event_and_lets_no_old_one_in(behind, ours, theirs, every_s):
+    wire = Wire(behind)
+    assert wire.at(0, "beat", "begin") == ["begin"]
+    wire.our_step, wire.their_step = ours, theirs
+    assert polled(wire, 0, 3, every_s, "hold") == ["hold"] * 30
+    assert wire.at(3.1, "beat", "trigger", age=1) == ["end: fault"]
+
+
+def test_clocks_that_drift_or_jump_are_followed_however_often_one_polls():
+    wire = Wire(77)
+    for minute in range(60):
+        wire.behind += 0.03  # 500 parts in a million
+        assert polled(wire, 60 * minute, 0.3, 0.3, "trigger") == ["trigger"] * 3
+    wire.suspend(2)
+    assert len(polled(wire, 3600, 6, 0.3, "trigger")) >= 45
+    assert wire.receiver.state == "ok"
+
+
+def test_a_link_that_falls_behind_gives_no_late_commands():
+    wire, heard = Wire(77), []
+    for tick in range(600):
+        late_s = min(tick / 200, 2)
+        heard += [late_s for _ in wire.at(tick / 10, "beat", "trigger", age=late_s)]
+    assert 0.65 < max(heard) < 0.75
+
+
+@pytest.mark.parametrize("step", [2, -2])
+def test_a_step_of_the_clock_of_a_daemon_that_sends_only_unix_time_is_followed(step):
+    wire = Wire()
+    wire.stamp = lambda t: {"time": t + wire.their_step}
+    assert len(polled(wire, 0, 3, 0.3, "trigger")) == 30
+    wire.our_step = wire.their_step = step
+    polled(wire, 3, 1.8, 0.3, "trigger")
+    assert len(polled(wire, 4.8, 3, 0.3, "trigger")) == 30
+
+
+def test_a_backlog_is_stale_to_its_end():
+    wire = Wire(77)
+    wire.at(0, "beat")
+    for part in range(100):  # two minutes of messages, which take two seconds to come
+        assert wire.at(120 + part / 50, "beat", "trigger", age=120 + part / 50 - 1.2 * part) == []
+
+
+def test_a_program_may_stop_polling_for_any_time(home):
+    """In a process of its own, which libzmq would abort. The publisher sends minutes of heartbeats at once."""
+    script = """import json, sys, time, zmq
+from gestured.client import Subscriber
+publisher = zmq.Context().socket(zmq.PUB)
+publisher.linger = 0
+port = publisher.bind_to_random_port("tcp://127.0.0.1")
+def send(topic, **fields):
+    stamp = {"run": "a", "seq": 1, "time": time.time(), "monotonic": time.monotonic(), "state": "ok", "age_ms": 0}
+    publisher.send_multipart([topic, json.dumps({**stamp, **fields}).encode()])
+def until_heard():
+    while send(b"heartbeat/") or subscriber.poll(0.05) or subscriber.state != "ok":
+        pass
+with Subscriber(f"tcp://127.0.0.1:{port}") as subscriber:
+    until_heard()
+    for _ in range(3000):
+        send(b"gesture/old/", gesture="old", phase="trigger")
+        time.sleep(0.0001)
+    time.sleep(9)
+    print(subscriber.poll(0.5))
+    until_heard()
+    send(b"gesture/new/", gesture="new", phase="trigger")
+    print(subscriber.poll(5).gesture)"""
+    environment = {**os.environ, "PYTHONPATH": str(Path(client.__file__).parents[1])}
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, env=environment, timeout=60)
+    assert (done.stdout.split(), done.returncode) == (["None", "new"], 0), done.stderr
 
 
 @given(

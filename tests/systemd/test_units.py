@@ -2,13 +2,14 @@ import os
 import shutil
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import pytest
 
 from gestured.client import Control, Subscriber
 from tests.faults import holding_arguments
-from tests.processes import gestured, need, wait_for
+from tests.processes import free_endpoint, gestured, need, refusal, squatter, wait_for
 
 
 @pytest.fixture(autouse=True)
@@ -48,10 +49,20 @@ def test_install_opens_what_the_configuration_needs_and_leaves_that_alone(tmp_pa
     assert (tmp_path / "etc/gestured/gestured.toml").read_text() == config
 
 
-def test_under_a_real_manager_it_starts_is_watched_reloads_and_stops(home, tmp_path):
+def test_the_socket_unit_holds_the_ports_that_no_key_guards(tmp_path):
+    config = 'events = "tcp://localhost:6000"\ncontrol = "tcp://[::1]:6001"\nremote_events = "tcp://*:5871"'
+    unit = installed(tmp_path, config)
+    lines = unit.with_suffix(".socket").read_text().splitlines()
+    assert [line for line in lines if "Listen" in line] == ["ListenStream=127.0.0.1:6000", "ListenStream=[::1]:6001"]
+    (tmp_path / "etc/gestured/gestured.toml").write_text('events = "ipc:///run/gestured/events"')
+    assert "gestured.socket" not in installed(tmp_path).read_text()
+    assert sorted(path.name for path in unit.parent.iterdir()) == ["gestured.service", "gestured.service.d"]
+
+
+def test_under_a_real_manager_it_starts_is_watched_reloads_and_stops_and_its_port_is_never_free(home, tmp_path):
     need(os.geteuid() == 0, "root, for a manager of its own")
     _, track, _, library, _ = holding_arguments(tmp_path)
-    events, config = f"ipc://{home}/events", tmp_path / "a $config 100%.toml"
+    events, config = free_endpoint(), tmp_path / "a $config 100%.toml"
 
     def configure(name):
         config.write_text(
@@ -62,7 +73,7 @@ def test_under_a_real_manager_it_starts_is_watched_reloads_and_stops(home, tmp_p
     configure("first")
     gestured("service", "install", "--user", "--config", config, "--root", "/")
     (quicker := home / "systemd/user/gestured.service.d").mkdir()
-    (quicker / "test.conf").write_text("[Service]\nWatchdogSec=8\nRestartSec=0\nStandardOutput=null")
+    (quicker / "test.conf").write_text("[Service]\nWatchdogSec=8\nStandardOutput=null")
     script = Path(__file__).with_name("manager")
     with (
         subprocess.Popen(["bash", script], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as manager,
@@ -83,16 +94,35 @@ def test_under_a_real_manager_it_starts_is_watched_reloads_and_stops(home, tmp_p
                 pass
             return event
 
+        def stays_stopped():
+            """The subscriber connects again by itself."""
+            wait_for(lambda: systemctl("show gestured-ports -P ActiveState") == ["active"])
+            time.sleep(0.5)
+            return systemctl("show gestured -P ActiveState") == ["inactive"]
+
+        systemctl("start gestured.socket")  # as at boot
+        with squatter(events) as successes:
+            assert stays_stopped()
+            systemctl("start gestured")
+            assert Control().status()["state"] == "ok", "it is ready when systemd says so"
+            runs = {next_event("begin").run}
+            systemctl("kill --kill-whom=main --signal=SIGSTOP gestured")
+            wait_for(lambda: systemctl("show gestured -P NRestarts") == ["1"], 30)
+            runs.add(next_event("begin").run)
+            systemctl("restart gestured")
+            runs.add(next_event("begin").run)
+            assert len(runs) == 3
+            configure("second")
+            systemctl("reload gestured")
+            while next_event("begin").sensor != "second":
+                pass
+            systemctl("stop gestured")
+            assert next_event("end").reason == "shutdown"
+            assert sorted(systemctl("show gestured -P Result -P ExecMainStatus")) == ["0", "success"]
+            assert stays_stopped()
+            assert "gestured.socket holds it" in refusal("run", "--config", config)
+        assert successes == []
+        systemctl("stop gestured.socket")
         systemctl("start gestured")
-        assert Control().status()["state"] == "ok", "it is ready when systemd says so"
-        first_run = next_event("begin").run
-        systemctl("kill --kill-whom=main --signal=SIGSTOP gestured")
-        wait_for(lambda: systemctl("show gestured -P NRestarts") == ["1"], 30)
-        assert next_event("begin").run != first_run
-        configure("second")
-        systemctl("reload gestured")
-        while next_event("begin").sensor != "second":
-            pass
-        systemctl("stop gestured")
-        assert next_event("end").reason == "shutdown"
-        assert sorted(systemctl("show gestured -P Result -P ExecMainStatus")) == ["0", "success"]
+        assert systemctl("show gestured.socket -P ActiveState") == ["active"], "the service brings its socket along"
+        assert next_event("begin").run not in runs

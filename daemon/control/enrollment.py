@@ -4,84 +4,93 @@ import asyncio
 import logging
 import secrets
 from collections.abc import Awaitable, Callable, Sequence
+from contextlib import suppress
 from functools import partial
 from typing import Any
 
 from gestured.daemon import messages
-from gestured.daemon.requests import Capture, Enroll, Search
-from gestured.daemon.sockets import Publisher
+from gestured.daemon.control.requests import Busy, Capture, Enroll, Search, Stopping
+from gestured.daemon.control.vocabulary import Vocabulary
+from gestured.daemon.messages import PackedDemonstration
+from gestured.daemon.process.shared import Blob
+from gestured.daemon.publisher import Publisher
 from gestured.daemon.station import Station
 from gestured.daemon.tasks import first_of
-from gestured.daemon.vocabulary import Vocabulary
-from gestured.models.gestures import Example
-from gestured.models.settings import MAX_TAKE_S, EnrollmentError, Kind, checked_name
-from gestured.pipelines.base import Demonstration
+from gestured.models.settings import MAX_TAKE_S, EnrollmentError, checked_name
 from gestured.sensors.errors import GesturedError
-from gestured.sensors.track import Track
 
 log = logging.getLogger(__name__)
 
 _NO_FRAMES_GRACE_S = 1.0
-_Get = Callable[[Callable[[str], None]], Awaitable[tuple[Demonstration, Station]]]
-_Use = Callable[[Demonstration, Station], Awaitable[dict[str, Any]]]
-
-
-class Busy(GesturedError):
-    code = "busy"
+_CLOSING_S = 0.1
+_Shown = tuple[PackedDemonstration, Station]
+_Get = Callable[[Callable[[str], None]], Awaitable[_Shown]]
+_Use = Callable[[PackedDemonstration, Station], Awaitable[dict[str, Any]]]
 
 
 class Enroller:
-    """`silence` is told when gestures must stop being commands, and when they may go on."""
+    """`silence` is told when gestures must stop being commands, and when they may go on.
+
+    A job that is waited for ends when its client is `gone`. Otherwise it would store the next movement of anyone.
+    """
 
     def __init__(
-        self, stations: Sequence[Station], vocabulary: Vocabulary, publisher: Publisher, silence: Callable[[bool], None]
+        self,
+        stations: Sequence[Station],
+        vocabulary: Vocabulary,
+        publisher: Publisher,
+        silence: Callable[[bool], None],
     ) -> None:
         self._stations, self._vocabulary, self._publisher, self._silence = stations, vocabulary, publisher, silence
         self._job: asyncio.Task[dict[str, Any]] | None = None
         self._cancelled = asyncio.Event()
-        self.live = False
+        self._is_closed = self.live = False
 
     @property
     def busy(self) -> bool:
         return self._job is not None and not self._job.done()
 
-    async def enroll(self, request: Enroll) -> dict[str, Any]:
+    async def enroll(self, request: Enroll, track: Blob | None, gone: asyncio.Event) -> dict[str, Any]:
         checked_name(request.name)
-        kind = await self._vocabulary.use(lambda library: library.kind_to_teach(request.name, request.kind))
+        kind = await self._vocabulary.kind_to_teach(request.name, request.kind)
 
-        async def get(announce: Callable[[str], None]) -> tuple[Demonstration, Station]:
-            if request.track is None:
+        async def get(announce: Callable[[str], None]) -> _Shown:
+            if track is None:
                 return await self._record(messages.Record(kind, request.timeout_s), announce)
-            return await self._examine(request.track, request.kind, kind)
+            return await self._vocabulary.examine(track, request.kind, kind), self._any_station()
 
-        async def store(shown: Demonstration, station: Station) -> dict[str, Any]:
-            gesture = await self._vocabulary.use(
-                lambda library: library.add(request.name, shown.kind, shown.example, request.changes)
-            )
-            log.info("enrolled %r, a %s", gesture.name, shown.kind)
-            return {"gesture": gesture.summary(), "warnings": await station.review(gesture)}
+        async def store(shown: PackedDemonstration, station: Station) -> dict[str, Any]:
+            gesture = await self._vocabulary.add(request.name, shown, request.changes)
+            log.info("enrolled %r, a %s", request.name, shown.kind)
+            return {"gesture": gesture, "warnings": await station.review(request.name)}
 
-        return await self._start(request.name, get, store, request.wait)
+        return await self._start(request.name, get, store, gone if request.wait else None)
 
-    async def search(self, request: Search) -> dict[str, Any]:
+    async def search(self, request: Search, track: Blob | None, gone: asyncio.Event) -> dict[str, Any]:
         """Without a `track`, takes a performance as a live enrolment does. Ranks it, and stores nothing."""
-        if request.track is not None:
-            return {"matches": await self._any_station().ask(messages.Rank(await _track(request.track), request.top))}
+        if track is not None:
+            return {"matches": await self._vocabulary.rank(track, request.top)}
 
-        async def rank(shown: Demonstration, station: Station) -> dict[str, Any]:
-            return {"matches": await station.ask(messages.Rank(shown.example.track, request.top))}
+        async def rank(shown: PackedDemonstration, _: Station) -> dict[str, Any]:
+            self._set_live(False)  # a first search builds the index, which can take many seconds
+            return {"matches": await self._vocabulary.rank(shown.track, request.top)}
 
-        return await self._start(None, partial(self._record, messages.Record(None, request.timeout_s)), rank, True)
+        return await self._start(None, partial(self._record, messages.Record(None, request.timeout_s)), rank, gone)
 
-    async def capture(self, request: Capture) -> dict[str, Any]:
+    async def capture(self, request: Capture, gone: asyncio.Event) -> dict[str, Any]:
         """Takes a demonstration and hands it over, to be looked at and then enrolled as a `track`."""
 
-        async def hand_over(shown: Demonstration, _: Station) -> dict[str, Any]:
-            return {"kind": shown.kind, "track": await asyncio.to_thread(shown.example.track.to_bytes)}
+        async def hand_over(shown: PackedDemonstration, _: Station) -> dict[str, Any]:
+            return {"kind": shown.kind, "track": shown.track}
 
-        return await self._start(
-            None, partial(self._record, messages.Record(request.kind, request.timeout_s)), hand_over, True
-        )
+        record = partial(self._record, messages.Record(request.kind, request.timeout_s))
+        return await self._start(None, record, hand_over, gone)
+
+    async def close(self) -> None:
+        """Cancels, and refuses further jobs. One that has its demonstration finishes without holding a reload up."""
+        self._is_closed = True
+        with suppress(TimeoutError):
+            await asyncio.wait_for(self.cancel(), _CLOSING_S)
 
     async def cancel(self) -> bool:
         """Whether there was a job that could still be stopped."""
@@ -92,21 +101,26 @@ class Enroller:
         await asyncio.wait([job])
         return job.exception() is not None
 
-    async def _start(self, name: str | None, get: _Get, use: _Use, wait: bool) -> dict[str, Any]:
+    async def _start(self, name: str | None, get: _Get, use: _Use, gone: asyncio.Event | None) -> dict[str, Any]:
+        """Without a client to be `gone`, it is not waited for."""
+        if self._is_closed:
+            raise Stopping("the daemon is stopping or reloading")
         if self.busy:
             raise Busy("another enrolment or search is under way: wait for it, or cancel it")
         job = secrets.token_hex(4)
         self._cancelled = asyncio.Event()
-        self._job = asyncio.create_task(self._run(job, name, get, use))
+        self._job = asyncio.create_task(self._run(job, name, get, use, gone))
         self._job.add_done_callback(lambda task: task.cancelled() or task.exception())  # it was published
-        return await asyncio.shield(self._job) if wait else {"job": job}
+        return await asyncio.shield(self._job) if gone else {"job": job}
 
-    async def _run(self, job: str, name: str | None, get: _Get, use: _Use) -> dict[str, Any]:
+    async def _run(
+        self, job: str, name: str | None, get: _Get, use: _Use, gone: asyncio.Event | None
+    ) -> dict[str, Any]:
         def announce(state: str, **fields: Any) -> None:
             self._publisher.notice("enrollment/", {"job": job, "name": name, "state": state, **fields})
 
         try:
-            result = await use(*await first_of(get(announce), self._until_cancelled()))
+            result = await use(*await first_of(self._until_cancelled(gone), get(announce)))
         except GesturedError as error:
             announce("cancelled" if error.code == "cancelled" else "failed", error=error.as_reply())
             raise
@@ -121,24 +135,21 @@ class Enroller:
             self.live = live
             self._silence(live)
 
-    async def _until_cancelled(self) -> tuple[Demonstration, Station]:
-        await self._cancelled.wait()
-        raise EnrollmentError("the enrolment was cancelled", "cancelled")
-
-    async def _examine(self, content: bytes, kind: Kind | None, usual: Kind | None) -> tuple[Demonstration, Station]:
-        station = self._any_station()
-        return await station.ask(messages.Examine(await _track(content), kind, usual)), station
+    async def _until_cancelled(self, gone: asyncio.Event | None) -> _Shown:
+        await first_of(*(event.wait() for event in (self._cancelled, gone) if event))
+        cause = "" if self._cancelled.is_set() else ", because its client has gone"
+        raise EnrollmentError(f"the enrolment was cancelled{cause}", "cancelled")
 
     def _any_station(self) -> Station:
         return next((station for station in self._stations if not station.ended), self._stations[0])
 
-    async def _record(self, request: messages.Record, announce: Callable[[str], None]) -> tuple[Demonstration, Station]:
+    async def _record(self, request: messages.Record, announce: Callable[[str], None]) -> _Shown:
         """The first sensor to see a whole demonstration gives it."""
         self._set_live(True)
         stations = [station for station in self._stations if not station.ended]
         refusals: list[GesturedError] = []
 
-        async def record_at(station: Station) -> tuple[Demonstration, Station]:
+        async def record_at(station: Station) -> _Shown:
             try:
                 return await station.ask(request), station
             except GesturedError as refusal:
@@ -152,9 +163,7 @@ class Enroller:
         return await first_of(*map(record_at, stations), self._follow(stations, request.timeout_s, announce))
 
     @staticmethod
-    async def _follow(
-        stations: Sequence[Station], timeout_s: float, announce: Callable[[str], None]
-    ) -> tuple[Demonstration, Station]:
+    async def _follow(stations: Sequence[Station], timeout_s: float, announce: Callable[[str], None]) -> _Shown:
         """Publish progress. Workers keep time by their frames, so without frames it is for us to give up."""
         clock = asyncio.get_running_loop().time
         announce(state := "waiting")
@@ -171,7 +180,3 @@ class Enroller:
         raise EnrollmentError(
             "nobody was seen, because no sensor is giving frames: see `gestured status`", "nobody_seen"
         )
-
-
-async def _track(content: bytes) -> Track:
-    return (await asyncio.to_thread(Example.from_bytes, content)).track

@@ -1,0 +1,66 @@
+"""What the heartbeat, `status` and the log say about the daemon's health."""
+
+import logging
+import math
+from collections.abc import Sequence
+from typing import Any
+
+from gestured.daemon.station import Station
+from gestured.pipelines.coverage import INPUTS
+
+log = logging.getLogger(__name__)
+
+_MAX_PROBLEMS = 20  # a heartbeat goes out ten times a second, and must stay small
+
+
+def stations_health(stations: Sequence[Station], now: float, with_statistics: bool) -> dict[str, Any]:
+    running = [station for station in stations if not station.ended]
+    states = {station.state(now) for station in running}
+    operators = ({"sensor": s.name, "person": s.operator} for s in running if s.operator is not None)
+    sensors, pipelines = {}, dict[str, Any]()
+    for station in stations:
+        sensors[station.name], own = station.health(now)
+        if with_statistics:
+            sensors[station.name] |= station.statistics(now)
+        for name, health in own.items():
+            pipelines[name] = min(pipelines.get(name, health), health, key=lambda h: h["age_ms"] or math.inf)
+    return {
+        "state": next((state for state in ("degraded", "starting") if state in states), "ok"),
+        "operator": next(operators, None),
+        "sensors": sensors,
+        "pipelines": pipelines,
+    }
+
+
+def unheard_gestures(stations: Sequence[Station]) -> list[str]:
+    """Every worker has the same pipelines, and a gesture needs only one sensor that can see it."""
+    running = [station for station in stations if not station.ended]
+    coverage = next((station.coverage for station in running if station.coverage), None)
+    available = {kind for station in running for kind in (INPUTS if station.inputs is None else station.inputs)}
+    behind = [
+        f"{station.name} goes on with the gestures from before the last change: {station.learning_error}"
+        for station in running
+        if station.learning_error
+    ]
+    return behind + (coverage.problems(available) if coverage else [])
+
+
+def shortened(problems: Sequence[str]) -> list[str]:
+    more = ["there are more problems: see `gestured list`"] if len(problems) > _MAX_PROBLEMS else []
+    return [*problems[:_MAX_PROBLEMS], *more]
+
+
+class ProblemLog:
+    """Logs each problem when it arises, and when it is over."""
+
+    def __init__(self) -> None:
+        self._known: list[str] = []
+
+    def update(self, problems: list[str]) -> None:
+        for problem in problems:
+            if problem not in self._known:
+                log.warning("%s", problem)
+        for problem in self._known:
+            if problem not in problems:
+                log.info("no longer: %s", problem.partition(": ")[0])
+        self._known = problems
