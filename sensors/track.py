@@ -19,6 +19,7 @@ from gestured.sensors.pace import TIME_SLACK_S
 
 MAX_FILE_BYTES = 2**31  # unpacked: a day of one body and two hands at 30 fps
 _MAX_HEADER_BYTES = 1 << 14  # of an array: more than NumPy accepts
+_ZIP_ENTRY_SIGNATURE = b"PK\1\2"
 _MAX_COORDINATE = 1e12  # beyond any unit, and its square still fits a float32
 _ALIASES = {"nose": "head", "torso": "spine"}
 
@@ -116,16 +117,26 @@ def read_track(
     with _opened(source) as archive:
         if _size(archive) > max_bytes:
             raise ValueError(f"it unpacks to more than {max_bytes >> 20} MiB")
-        arrays = {key: np.asarray(archive[key]) for key in archive.files}
-        if _size(archive) > sum(array.nbytes + _MAX_HEADER_BYTES for array in arrays.values()):
-            raise ValueError("its table of sizes is damaged")  # no checksum covers that, and the limits go by it
-        return _checked({key.lower(): array for key, array in arrays.items()}, check_times)
+        return _checked({key.lower(): array for key, array in _arrays(archive).items()}, check_times)
 
 
 def unpacked_size(content: bytes) -> int:
     """In bytes, without unpacking it."""
     with _opened(content) as archive:
         return _size(archive)
+
+
+def _arrays(archive: NpzFile) -> dict[str, NDArray[Any]]:
+    """No checksum covers a zip file's table of contents, and damage to it can hide an array or misstate its size."""
+    assert archive.zip
+    entries = archive.zip.infolist()
+    members = [archive[entry.filename] for entry in entries]
+    for entry, member in zip(entries, members, strict=True):
+        was_emptied = entry.filename.endswith(".npy") and isinstance(member, bytes) and not member
+        hides_the_next = _ZIP_ENTRY_SIGNATURE in entry.extra + entry.comment
+        if was_emptied or hides_the_next or entry.file_size > np.asarray(member).nbytes + _MAX_HEADER_BYTES:
+            raise ValueError("its table of contents is damaged")
+    return dict(zip(archive.files, map(np.asarray, members), strict=True))
 
 
 def _size(archive: NpzFile) -> int:

@@ -145,7 +145,8 @@ class RandomUse:
     def bad_request(self):
         whole = json.dumps(self._enrolment()[0]).encode()
         at = self.dice.randrange(200, len(whole) - 200)
-        cut, damaged = whole[:at], whole[:at] + b"AAAAAAAA" + whole[at + 8 :]
+        # Longer than a zip header, some of whose fields mean nothing.
+        cut, damaged = whole[:at], whole[:at] + b"A" * 100 + whole[at + 100 :]
         for frames in ([cut], [damaged], [whole, whole], [self.dice.randbytes(99)], [b"[" * at], [b" " * (3 << 20)]):
             assert self.daemon.ask(frames)["error"]["code"] in ("bad_request", "bad_source")
 

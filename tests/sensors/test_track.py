@@ -1,4 +1,6 @@
 import io
+from contextlib import suppress
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -68,6 +70,17 @@ def test_a_damaged_file_is_refused_or_unharmed(at, byte):
     except SourceError:
         return
     assert np.array_equal(body, TRACK.body)
+
+
+@pytest.mark.filterwarnings("ignore:Overlapped entries")
+def test_damage_to_the_table_of_contents_never_drops_or_changes_an_array():
+    """It is the one part of a zip file that has no checksum."""
+    short = TRACK.between(None, 0.3)
+    whole = replace(short, hands=np.ones((len(short.t), 2, 21, 3), np.float32)).to_bytes()
+    for at in range(whole.index(b"PK\1\2"), len(whole)):
+        for damage in (*(bytes([whole[at] ^ 1 << bit]) for bit in range(8)), bytes(8), b"\xff" * 8):
+            with suppress(SourceError):
+                assert read_track(whole[:at] + damage + whole[at + len(damage) :]).to_bytes() == whole, (at, damage)
 
 
 def test_a_coordinate_that_stands_for_unknown_is_not_seen():
