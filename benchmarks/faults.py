@@ -16,7 +16,17 @@ from gestured.sensors.rendering import rendered
 from gestured.sensors.writer import write_recording
 from tests.faults import FAULTS, fault_round, holding_arguments, killed_while_enrolling, malformed_requests
 from tests.harness import filmed, flip_a_byte, shown
-from tests.loads import error_code, flood, heavy_requests, in_base64, memory_cap, steady_arguments, worst_delay_s
+from tests.loads import (
+    add_copies,
+    edit,
+    error_code,
+    flood,
+    heavy_requests,
+    in_base64,
+    memory_cap,
+    steady_arguments,
+    worst_delay_s,
+)
 from tests.processes import Daemon, wait_for
 from tests.random_use import RandomUse
 
@@ -81,6 +91,16 @@ def loads(home):
             time.sleep(3)
 
 
+def edits(home, gestures=8000):
+    arguments = steady_arguments(home)
+    add_copies(home / "library.db", gestures)
+    with Daemon(home, *arguments) as daemon:
+        daemon.expect("gesture/stop/", phase="hold")
+        started = time.monotonic()
+        edit(daemon, rounds=10)
+        print(f"20 edits beside {gestures:,} gestures: renewals late by {worst_delay_s(daemon, started):.3f} s at most")
+
+
 def random_use(home, seeds=10, steps=200):
     holds = 0
     for seed in range(100, 100 + seeds):
@@ -118,7 +138,7 @@ def soak(home, minutes=20):
 
 
 if __name__ == "__main__":
-    for trial in (faults, camera, loads, random_use, kills, requests, soak):
+    for trial in (faults, camera, loads, edits, random_use, kills, requests, soak):
         if trial.__name__ in sys.argv or not sys.argv[1:]:
             with private_home() as folder:
                 trial(folder)

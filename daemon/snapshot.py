@@ -9,6 +9,7 @@ from dataclasses import dataclass
 
 from gestured.daemon.process.shared import Blob
 from gestured.models.gestures import Example, Gesture
+from gestured.pipelines.scheduling import yield_to_frames
 from gestured.sensors.track import read_track
 
 _SPARE_BYTES = 1 << 20  # of removed examples, which a small library may carry along
@@ -37,6 +38,7 @@ class Snapshot:
         entries, places = pickle.loads(self.catalogue.read())
         examples = {each.id: each for gesture in known for each in gesture.material}
         for id_ in places.keys() - examples.keys():
+            yield_to_frames()
             examples[id_] = example(id_, self.store.read(*places[id_]))
         return {
             name: Gesture(name, settings, *(tuple(examples[id_] for id_ in ids) for ids in groups))

@@ -7,7 +7,7 @@ import traceback
 from collections import deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from typing import NoReturn
 
 import msgspec
@@ -26,6 +26,7 @@ from gestured.pipelines.base import Demonstration, Report
 from gestured.pipelines.coverage import Coverage
 from gestured.pipelines.engine import Engine
 from gestured.pipelines.recorder import Recorder
+from gestured.pipelines.scheduling import processing_frame
 from gestured.pipelines.stream import Stream
 from gestured.sensors.frames import Frame
 from gestured.sensors.track import Track
@@ -43,6 +44,7 @@ class Worker:
         self._past: deque[Frame] = deque()
         self._looks: deque[tuple[int, bool]] = deque(maxlen=64)
         self._gestures: dict[str, Gesture] = {}
+        self._has_learned = False
         self._recording: tuple[int, Recorder] | None = None
         self._ring = RingReader(setup.ring)
         self._aside = ThreadPoolExecutor(1)
@@ -52,7 +54,9 @@ class Worker:
         while True:
             ready, _, _ = select.select([self._channel.fileno(), self._ring.bell], [], [], ALIVE_S)
             if self._ring.bell in ready:
-                self._process_frame()
+                # A new worker's frames give no events until it has the gestures, so that learning is not held up.
+                with processing_frame() if self._has_learned else nullcontext():
+                    self._process_frame()
             else:
                 self._channel.send(Alive())
             if self._channel.fileno() in ready:
@@ -132,6 +136,7 @@ class Worker:
                 traceback.print_exc()
                 usable = {name: gesture for name, gesture in usable.items() if self._can_learn(gesture)}
                 self._engine.learn(list(usable.values())).prepare()
+            self._has_learned = True
             enabled = (gesture for gesture in self._gestures.values() if gesture.settings.enabled)
             return Coverage.of({g.name: self._engine.inputs(g) if g.name in usable else frozenset() for g in enabled})
 

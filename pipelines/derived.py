@@ -4,6 +4,7 @@ from collections.abc import Callable, Hashable
 from typing import Any
 from weakref import WeakKeyDictionary
 
+from gestured.pipelines.scheduling import yield_to_frames
 from gestured.sensors.track import Track
 
 _DERIVED: WeakKeyDictionary[Track, dict[Hashable, Any]] = WeakKeyDictionary()
@@ -11,6 +12,7 @@ _DERIVED: WeakKeyDictionary[Track, dict[Hashable, Any]] = WeakKeyDictionary()
 
 def derived[Value](track: Track, key: Hashable, compute: Callable[[], Value]) -> Value:
     """The value must not refer to the track."""
+    yield_to_frames()  # every loop over a library's examples comes through here
     known = _DERIVED.setdefault(track, {})
     if key not in known:
         known[key] = compute()

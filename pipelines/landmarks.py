@@ -14,6 +14,7 @@ from gestured.pipelines.derived import derived
 from gestured.pipelines.holding import PoseBank, PoseEntry
 from gestured.pipelines.motions import Motion, MotionBank, MotionEntry, other_counts
 from gestured.pipelines.postures import RATE_HZ, resampled
+from gestured.pipelines.scheduling import yield_to_frames
 from gestured.pipelines.sense import Sense
 from gestured.pipelines.takes import Span, Timeline, trimmed
 from gestured.pipelines.watcher import Banks, PostureWatcher
@@ -109,8 +110,11 @@ class LandmarkPipeline:
             others = list(banks.poses.names[banks.poses.scores(lesson.pose) < TOO_ALIKE])
             habits = [name for name, postures in everyday.items() if own.scores(postures[len(postures) // 2]).min() < 1]
         else:
-            shown = lesson.motions[0].postures
-            others = [e.gesture for e in banks.motions.entries if e.motion.score(shown) < TOO_ALIKE]
+            shown, others = lesson.motions[0].postures, []
+            for entry in banks.motions.entries:
+                yield_to_frames()
+                if entry.motion.score(shown) < TOO_ALIKE:
+                    others.append(entry.gesture)
             entries = list(self._motion_entries(newest))
             habits = [
                 name
@@ -184,6 +188,7 @@ def _patient(poses: PoseBank, motions: Sequence[MotionEntry]) -> PoseBank:
         return poses
     pauses = np.zeros(len(poses.entries))
     for entry in motions:
+        yield_to_frames()
         postures = entry.motion.postures
         calm = poses.anatomy.lengths(np.diff(postures, axis=0)).max(axis=1) < 0.25 / RATE_HZ
         pauses = np.maximum(pauses, (poses.scores(postures[1:][calm]) < 1).sum(axis=0))

@@ -7,6 +7,7 @@ import numpy as np
 from gestured.models.codebooks import codebooks
 from gestured.pipelines.derived import derived
 from gestured.pipelines.features import Extractor, Features
+from gestured.pipelines.scheduling import yield_to_frames
 from gestured.sensors.frames import SHOT_SHAPE, Floats, Indices, Shot
 from gestured.sensors.track import Track
 
@@ -55,8 +56,11 @@ def moments(track: Track, mirrored: bool, with_forests: bool) -> list[Moment]:
     def code() -> list[Moment]:
         if track.film is None:
             return []
-        coder, shots = Coder(with_forests), track.film.shots
+        coder, shots, coded = Coder(with_forests), track.film.shots, []
         shots = np.ascontiguousarray(shots[..., SHOT_SHAPE[1] - 1 :: -1]) if mirrored else shots
-        return [coder.step(t, Shot(*shot)) for t, shot in zip(track.film.t.tolist(), shots, strict=True)]
+        for t, shot in zip(track.film.t.tolist(), shots, strict=True):
+            yield_to_frames()
+            coded.append(coder.step(t, Shot(*shot)))
+        return coded
 
     return derived(track, (Moment, mirrored, with_forests), code)

@@ -18,6 +18,7 @@ from gestured.pipelines.bags import Method, likenesses, merged
 from gestured.pipelines.base import TOO_ALIKE, Candidate, Doubts, Side, Sight, Sighting, Take
 from gestured.pipelines.derived import derived
 from gestured.pipelines.moments import Moment, moments
+from gestured.pipelines.scheduling import yield_to_frames
 from gestured.pipelines.spotting import HISTORY_TICKS, Bank, Check, History, Rules, Spot, Spotter, lowest_scores
 from gestured.pipelines.stirring import Stirring
 from gestured.pipelines.votes import Bag, Ballot, Blend
@@ -105,6 +106,7 @@ class DepthPipeline:
         watcher, found = _Watcher(self.name, self._method, lambda: others), []
         times = track.film.t if track.film else ()
         for t, moment in zip(times, moments(track, False, self._method.with_forests), strict=True):
+            yield_to_frames()
             found += watcher.step(Sighting(t, moment=moment))
         return Doubts([candidate.gesture for candidate in found + watcher.finish() if candidate.score < TOO_ALIKE])
 

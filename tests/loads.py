@@ -15,6 +15,7 @@ import zmq
 from gestured.models.exchange import exported
 from gestured.models.gestures import Example, Gesture
 from gestured.models.settings import Settings
+from gestured.models.stored import StoredLibrary
 from gestured.sensors.performer import Performer
 from tests.harness import saved, shown, taught
 from tests.processes import wait_for
@@ -37,6 +38,19 @@ def dictionary(count):
     """An export of so many different motions."""
     takes = (Performer(seed).rest(0.5).improvise(seed).rest(0.5).track(15, 0.002, hands=True) for seed in range(count))
     return exported(Gesture(f"sign {at}", Settings("motion"), (Example(take),)) for at, take in enumerate(takes))
+
+
+def add_copies(library, count):
+    """So many gestures with one example between them: quick to load, and as much work to match as different ones."""
+    examples = (Example(Performer().rest(0.5).improvise(0).rest(0.5).track(15, 0.002)),)
+    StoredLibrary(library).merge([Gesture(f"copy {at}", Settings("motion"), examples) for at in range(count)], "refuse")
+
+
+def edit(daemon, rounds):
+    """After each of these requests, a worker rebuilds its matchers for the whole library."""
+    enroll = {"op": "enroll", "name": "wave", "track": in_base64(shown("wave").track())}
+    for request in [enroll, {"op": "remove", "name": "wave"}] * rounds:
+        assert error_code(daemon, json.dumps(request).encode()) is None
 
 
 def heavy_requests(gestures):

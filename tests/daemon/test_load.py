@@ -14,7 +14,9 @@ from gestured.sensors.rendering import rendered
 from gestured.sensors.writer import write_recording
 from tests.harness import shown
 from tests.loads import (
+    add_copies,
     dictionary,
+    edit,
     error_code,
     flood,
     heavy_requests,
@@ -38,6 +40,16 @@ def test_no_request_delays_a_renewal(steady):
         since = time.monotonic()
         assert error_code(steady, request) == code, name
         assert worst_delay_s(steady, since) < 0.1, name
+
+
+def test_no_edit_of_a_very_large_library_delays_a_renewal(start, tmp_path):
+    arguments = steady_arguments(tmp_path)
+    add_copies(tmp_path / "library.db", 8000)
+    daemon = start(*arguments)
+    daemon.expect("gesture/stop/", phase="hold")
+    since = time.monotonic()
+    edit(daemon, rounds=3)
+    assert worst_delay_s(daemon, since) < 0.1
 
 
 def test_under_a_memory_cap_a_flood_of_large_requests_is_refused_and_events_go_on(steady):
