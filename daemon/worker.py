@@ -54,7 +54,7 @@ class Worker:
         while True:
             ready, _, _ = select.select([self._channel.fileno(), self._ring.bell], [], [], ALIVE_S)
             if self._ring.bell in ready:
-                # A new worker's frames give no events until it has the gestures, so that learning is not held up.
+                # The first learning does not pause for frames, since they give no events until it is done.
                 with processing_frame() if self._has_learned else nullcontext():
                     self._process_frame()
             else:

@@ -12,7 +12,7 @@ _DERIVED: WeakKeyDictionary[Track, dict[Hashable, Any]] = WeakKeyDictionary()
 
 def derived[Value](track: Track, key: Hashable, compute: Callable[[], Value]) -> Value:
     """The value must not refer to the track."""
-    yield_to_frames()  # every loop over a library's examples comes through here
+    yield_to_frames()  # serves most loops over a library's examples
     known = _DERIVED.setdefault(track, {})
     if key not in known:
         known[key] = compute()
