@@ -9,7 +9,7 @@ import time
 from benchmarks.setting import private_home, timed
 from gestured import Clip, Recognizer
 from gestured.cli.output import table
-from gestured.sensors.performer import Performer
+from gestured.sensors.simulation.performer import Performer
 from tests.harness import saved
 from tests.processes import Daemon, gestured
 

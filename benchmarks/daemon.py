@@ -15,8 +15,8 @@ import numpy as np
 from benchmarks.peers import run_mediapipe
 from benchmarks.setting import DATA, cpu_s, private_home, resident_mb, timed, usage
 from gestured import Clip, Recognizer
-from gestured.models.gestures import Example
-from gestured.models.stored import StoredLibrary
+from gestured.models.library.gestures import Example
+from gestured.models.library.sqlite_file import StoredLibrary
 from gestured.sensors.frames import Frame
 from gestured.sensors.source import open_recording
 from tests.harness import write_video

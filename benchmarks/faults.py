@@ -12,8 +12,8 @@ from itertools import product
 import numpy as np
 
 from benchmarks.setting import private_home, usage
-from gestured.sensors.rendering import rendered
-from gestured.sensors.writer import write_recording
+from gestured.sensors.recordings.writer import write_recording
+from gestured.sensors.simulation.rendering import rendered
 from tests.faults import FAULTS, fault_round, holding_arguments, killed_while_enrolling, malformed_requests
 from tests.harness import filmed, flip_a_byte, shown
 from tests.loads import (

@@ -3,8 +3,8 @@
 import timeit
 
 from benchmarks.setting import DATA, one_core
-from gestured.sensors.k4a import library
-from gestured.sensors.registration import Registration
+from gestured.sensors.cameras.azure_kinect import library
+from gestured.sensors.cameras.depth_registration import Registration
 
 if __name__ == "__main__":
     one_core()

@@ -9,15 +9,15 @@ import numpy as np
 
 from benchmarks.setting import DATA, one_core
 from gestured import Clip, Recognizer
-from gestured.models.filming import Filmer
-from gestured.pipelines.bags import Method
+from gestured.evaluation.suite import read_suite
+from gestured.models.tracking.depth_crop import Filmer
 from gestured.pipelines.engine import Engine
+from gestured.pipelines.matching.ranking import nearest
 from gestured.pipelines.options import Options
-from gestured.pipelines.ranking import nearest
+from gestured.pipelines.rgbd.views import Method
 from gestured.pipelines.stream import Stream
-from gestured.pipelines.suite import read_suite
 from gestured.sensors.source import open_recording
-from tests.pipelines import literal_alstf as literal
+from tests.pipelines.rgbd import literal_alstf as literal
 
 ROWS = read_suite(DATA / "cgd-cut.csv")
 STREAMS = [list(open_recording(DATA / f"cgd/{number}.avi").frames()) for number in (16, 21)]

@@ -7,10 +7,10 @@ from dtaidistance import dtw_ndim
 
 from benchmarks.setting import DATA, one_core
 from gestured import Clip, EnrollmentError, Recognizer
+from gestured.evaluation.suite import read_suite
+from gestured.pipelines.matching.ranking import Ranker, nearest
 from gestured.pipelines.options import SignsOptions
-from gestured.pipelines.ranking import Ranker, nearest
-from gestured.pipelines.signs import sign_views
-from gestured.pipelines.suite import read_suite
+from gestured.pipelines.signs.views import sign_views
 
 TOP, TIMED = 20, 60
 

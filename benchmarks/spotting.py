@@ -8,7 +8,7 @@ import numpy as np
 
 from benchmarks.setting import DATA, one_core, resident_mb
 from gestured import Clip, Recognizer
-from gestured.pipelines.arbiter import Arbiter
+from gestured.pipelines.decision.decider import Arbiter
 from gestured.pipelines.engine import Engine
 from gestured.pipelines.options import Options
 from gestured.pipelines.stream import Stream

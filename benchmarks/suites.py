@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from benchmarks.setting import DATA, private_home
-from gestured.evaluation import evaluate
+from gestured.evaluation.run import evaluate
 from gestured.pipelines.options import AlstfOptions, HandsOptions, Options, SignsOptions, SkeletonOptions
 from gestured.sensors.source import open_recording
 from tests.harness import write_video

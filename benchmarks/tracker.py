@@ -11,8 +11,8 @@ import numpy as np
 
 from benchmarks.peers import run_mediapipe
 from benchmarks.setting import DATA, one_core
-from gestured.models.tracker import Tracker, finders
-from gestured.sensors.palms import PARENTS
+from gestured.models.tracking.tracker import Tracker, finders
+from gestured.sensors.hand_geometry import PARENTS
 from gestured.sensors.source import open_recording
 
 VIDEOS = {

@@ -19,17 +19,17 @@ import numpy as np
 import zmq
 
 from gestured.daemon.messages import WorkerSetup
-from gestured.daemon.process.channel import Channel
 from gestured.daemon.process.child import Child
 from gestured.daemon.publisher import Publisher
 from gestured.daemon.ring import Ring, RingWriter
 from gestured.daemon.worker import Worker
-from gestured.models.settings import Settings
-from gestured.pipelines.arbiter import Arbiter
-from gestured.pipelines.base import Candidate, Report
+from gestured.models.library.settings import Settings
+from gestured.pipelines.decision.decider import Arbiter
 from gestured.pipelines.options import Options
+from gestured.pipelines.protocol import Candidate, Report
 from gestured.pipelines.stream import Stream
 from gestured.sensors.frames import Frame
+from gestured.sensors.process.channel import Channel
 
 FRAMES, WARM_UP = 600, 30
 fork = multiprocessing.get_context("fork")

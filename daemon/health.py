@@ -5,7 +5,7 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
-from gestured.daemon.station import Station
+from gestured.daemon.sensor_runner import Station
 from gestured.pipelines.coverage import INPUTS
 
 log = logging.getLogger(__name__)

@@ -14,7 +14,7 @@ from pathlib import Path
 
 import zmq
 
-from gestured.daemon.process.shared import Descriptor
+from gestured.sensors.process.shared import Descriptor
 
 _BACKLOG = 1024
 _FIRST_INHERITED = 3  # by systemd's protocol

@@ -2,12 +2,12 @@
 
 from dataclasses import dataclass
 
-from gestured.daemon.process.shared import Blob
 from gestured.daemon.ring import Ring
 from gestured.daemon.snapshot import Snapshot
-from gestured.models.settings import Kind
-from gestured.pipelines.base import Demonstration, Report
+from gestured.models.library.settings import Kind
 from gestured.pipelines.options import Options
+from gestured.pipelines.protocol import Demonstration, Report
+from gestured.sensors.process.shared import Blob
 from gestured.sensors.settings import Source
 
 

@@ -19,9 +19,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gestured.daemon.process.shared import Descriptor, anonymous_memory
 from gestured.sensors.errors import SourceError
 from gestured.sensors.frames import Frame
+from gestured.sensors.process.shared import Descriptor, anonymous_memory
 
 SLOT_BYTES = 64 << 20  # 4K colour with depth
 _SLOTS = 3  # one that is being read, the newest, and one to write

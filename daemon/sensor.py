@@ -5,8 +5,8 @@ from dataclasses import replace
 from typing import NoReturn
 
 from gestured.daemon.messages import Play, SensorSetup
-from gestured.daemon.process.channel import ALIVE_S, Alive, Channel
 from gestured.daemon.ring import RingWriter
+from gestured.sensors.process.channel import ALIVE_S, Alive, Channel
 from gestured.sensors.source import identified, played
 
 

@@ -22,15 +22,15 @@ from gestured.daemon.endpoints import Endpoints
 from gestured.daemon.health import ProblemLog
 from gestured.daemon.journal import notify
 from gestured.daemon.listeners import Listeners
-from gestured.daemon.process.channel import reportable
 from gestured.daemon.process.child import adopt_descendants
 from gestured.daemon.process.helper import Helper
 from gestured.daemon.process.launcher import Fork, LauncherSetup
-from gestured.daemon.process.shared import Descriptor
 from gestured.daemon.sockets import GuardedSocket
 from gestured.daemon.supervisor import Lasting, Supervisor
 from gestured.daemon.tasks import first_of
 from gestured.sensors.errors import GesturedError
+from gestured.sensors.process.channel import reportable
+from gestured.sensors.process.shared import Descriptor
 
 log = logging.getLogger(__name__)
 

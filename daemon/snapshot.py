@@ -7,9 +7,9 @@ import pickle
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
-from gestured.daemon.process.shared import Blob
-from gestured.models.gestures import Example, Gesture
+from gestured.models.library.gestures import Example, Gesture
 from gestured.pipelines.scheduling import yield_to_frames
+from gestured.sensors.process.shared import Blob
 from gestured.sensors.track import read_track
 
 _SPARE_BYTES = 1 << 20  # of removed examples, which a small library may carry along

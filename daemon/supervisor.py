@@ -21,16 +21,16 @@ from gestured.daemon.health import ProblemLog, shortened, stations_health, unhea
 from gestured.daemon.journal import notify
 from gestured.daemon.process.child import Starter
 from gestured.daemon.process.helper import Helper
-from gestured.daemon.process.shared import Blob
 from gestured.daemon.publisher import Publisher
-from gestured.daemon.station import Station
+from gestured.daemon.sensor_runner import Station
 from gestured.daemon.tasks import first_of
-from gestured.models.library import UnknownGesture
-from gestured.models.settings import BadRequest
-from gestured.pipelines.arbiter import Arbiter, Event
-from gestured.pipelines.base import Report
+from gestured.models.library.library import UnknownGesture
+from gestured.models.library.settings import BadRequest
 from gestured.pipelines.coverage import engage_problem
+from gestured.pipelines.decision.decider import Arbiter, Event
+from gestured.pipelines.protocol import Report
 from gestured.sensors.errors import SourceError
+from gestured.sensors.process.shared import Blob
 
 log = logging.getLogger(__name__)
 

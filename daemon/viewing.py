@@ -7,7 +7,7 @@ import numpy as np
 
 from gestured.sensors import frames
 from gestured.sensors.frames import Floats, Frame, Intrinsics, Person, Picture
-from gestured.sensors.palms import PARENTS
+from gestured.sensors.hand_geometry import PARENTS
 
 _WIDTH = 640
 _ARM, _LEG = [frames.SHOULDER, frames.ELBOW, frames.WRIST], [frames.HIP, frames.KNEE, frames.ANKLE]

@@ -14,21 +14,21 @@ import msgspec
 
 from gestured.daemon import messages
 from gestured.daemon.messages import PackedDemonstration, Processed
-from gestured.daemon.process.channel import ALIVE_S, Alive, Answer, Channel
-from gestured.daemon.process.shared import Blob
 from gestured.daemon.ring import RingReader
 from gestured.daemon.snapshot import Snapshot
 from gestured.daemon.viewing import viewed
-from gestured.models.gestures import Gesture
-from gestured.models.observer import Observer
-from gestured.models.settings import EnrollmentError
-from gestured.pipelines.base import Demonstration, Report
+from gestured.models.library.gestures import Gesture
+from gestured.models.library.settings import EnrollmentError
+from gestured.models.tracking.observer import Observer
 from gestured.pipelines.coverage import Coverage
 from gestured.pipelines.engine import Engine
-from gestured.pipelines.recorder import Recorder
+from gestured.pipelines.enrollment.recorder import Recorder
+from gestured.pipelines.protocol import Demonstration, Report
 from gestured.pipelines.scheduling import processing_frame
 from gestured.pipelines.stream import Stream
 from gestured.sensors.frames import Frame
+from gestured.sensors.process.channel import ALIVE_S, Alive, Answer, Channel
+from gestured.sensors.process.shared import Blob
 from gestured.sensors.track import Track
 
 _MEMORY_S = 60.0  # in which a false event can still be rejected

@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from gestured.clip import Clip
-    from gestured.models.settings import EnrollmentError
-    from gestured.pipelines.arbiter import Event
+    from gestured.models.library.settings import EnrollmentError
+    from gestured.pipelines.decision.decider import Event
     from gestured.pipelines.engine import Match
     from gestured.recognizer import Recognizer
     from gestured.sensors.errors import GesturedError, SourceError
@@ -17,8 +17,8 @@ __all__ = ["Clip", "EnrollmentError", "Event", "GesturedError", "Match", "Recogn
 # Imported on first use: the client and most commands need none of them, and they take a second to load.
 _HOMES = {
     "Clip": "clip",
-    "EnrollmentError": "models.settings",
-    "Event": "pipelines.arbiter",
+    "EnrollmentError": "models.library.settings",
+    "Event": "pipelines.decision.decider",
     "GesturedError": "sensors.errors",
     "Match": "pipelines.engine",
     "Recognizer": "recognizer",

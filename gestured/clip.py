@@ -8,10 +8,10 @@ from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 
-from gestured.models.gestures import check_frame_rate
-from gestured.models.needs import Needs
-from gestured.models.observer import Observer
-from gestured.models.settings import MAX_CLIP_S, check_clip_length
+from gestured.models.library.gestures import check_frame_rate
+from gestured.models.library.settings import MAX_CLIP_S, check_clip_length
+from gestured.models.tracking.observer import Observer
+from gestured.models.tracking.options import Needs
 from gestured.sensors.errors import SourceError
 from gestured.sensors.frames import Frame
 from gestured.sensors.source import open_recording

@@ -9,12 +9,12 @@ from pathlib import Path
 from typing import Any
 
 from gestured.clip import Clip
-from gestured.models.gestures import Example, Gesture
-from gestured.models.library import Library
-from gestured.models.settings import Kind
-from gestured.models.stored import StoredLibrary
-from gestured.pipelines.arbiter import Arbiter, Event
+from gestured.models.library.gestures import Example, Gesture
+from gestured.models.library.library import Library
+from gestured.models.library.settings import Kind
+from gestured.models.library.sqlite_file import StoredLibrary
 from gestured.pipelines.coverage import Coverage, engage_problem
+from gestured.pipelines.decision.decider import Arbiter, Event
 from gestured.pipelines.engine import Engine, Match
 from gestured.pipelines.options import Options
 from gestured.pipelines.stream import Stream

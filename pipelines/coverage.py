@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from typing import Literal, get_args
 
-from gestured.models.settings import Settings, listed
+from gestured.models.library.settings import Settings, listed
 
 Input = Literal["landmarks", "depth"]
 INPUTS: tuple[Input, ...] = get_args(Input)

@@ -5,15 +5,15 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from gestured.models.gestures import Example, Gesture
-from gestured.models.settings import BadRequest, EnrollmentError, Kind
-from gestured.pipelines.assembly import assemble
-from gestured.pipelines.base import Demonstration, Pipeline, Sight, Take
+from gestured.models.library.gestures import Example, Gesture
+from gestured.models.library.settings import BadRequest, EnrollmentError, Kind
 from gestured.pipelines.coverage import Input
-from gestured.pipelines.derived import derived
-from gestured.pipelines.fusion import COUNTER, DECOY
+from gestured.pipelines.decision.fusion import COUNTER, DECOY
+from gestured.pipelines.feature_cache import derived
+from gestured.pipelines.matching.ranking import Ranker
 from gestured.pipelines.options import Options
-from gestured.pipelines.ranking import Ranker
+from gestured.pipelines.protocol import Demonstration, Pipeline, Sight, Take
+from gestured.pipelines.registry import assemble
 from gestured.sensors.frames import Person
 from gestured.sensors.track import Track
 

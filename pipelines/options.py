@@ -5,7 +5,7 @@ from typing import Annotated, Literal, get_args
 
 import msgspec
 
-from gestured.models.needs import Needs, Zone
+from gestured.models.tracking.options import Needs, Zone
 from gestured.sensors.errors import GesturedError
 
 PipelineName = Literal["skeleton", "hands", "signs", "voting", "alstf"]

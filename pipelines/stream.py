@@ -4,12 +4,12 @@ import math
 from collections.abc import Iterator
 from dataclasses import replace
 
-from gestured.pipelines.base import NOBODY, Candidate, Report, Sighting, Watcher
+from gestured.pipelines.decision.fusion import DECOY, Scores, explanation, holds_up
 from gestured.pipelines.engine import TURNED_AWAY, Engine
-from gestured.pipelines.fusion import DECOY, Scores, explanation, holds_up
-from gestured.pipelines.moments import Coder
-from gestured.pipelines.postures import MAX_GAP_S
-from gestured.pipelines.spotting import lowest_scores
+from gestured.pipelines.matching.postures import MAX_GAP_S
+from gestured.pipelines.matching.spotting import lowest_scores
+from gestured.pipelines.protocol import NOBODY, Candidate, Report, Sighting, Watcher
+from gestured.pipelines.rgbd.quantization import Coder
 from gestured.sensors.frames import Frame
 
 _ABSENCE_S = 0.4  # someone who leaves gives no more frames for their last motion to wait for

@@ -17,6 +17,7 @@ from gestured.sensors.paths import exists
 from gestured.sensors.settings import Source
 from gestured.sensors.track import read_track
 
+_MODULES = {"k4a": "azure_kinect", "stream": "network"}
 _LOOP_PAUSE_S = 1 / 30
 _SIGN_OF_LIFE_S = 0.2
 
@@ -42,15 +43,15 @@ def open_recording(path: Path, depth: Path | None = None) -> Recording:
     if path.suffix.lower() == ".npz":
         return read_track(path)
     if path.suffix.lower() == ".oni":
-        from gestured.sensors.oni import OniFile
+        from gestured.sensors.recordings.oni import OniFile
 
         return OniFile(path)
-    from gestured.sensors.video import Video  # FFmpeg takes a while to load, and tracks do without
+    from gestured.sensors.recordings.video import Video  # FFmpeg takes a while to load, and tracks do without
 
     video = Video(path, depth)
     if not video.is_azure_kinect:
         return video
-    from gestured.sensors.k4a import K4aFile
+    from gestured.sensors.cameras.azure_kinect import K4aFile
 
     return K4aFile(path, video.span)
 
@@ -91,7 +92,7 @@ def _upright(frames: Iterator[Frame], source: Source) -> Iterator[Frame]:
 
 
 def _adapter(source: Source) -> Adapter:
-    return cast(Adapter, import_module(f"gestured.sensors.{source.kind}"))
+    return cast(Adapter, import_module(f"gestured.sensors.cameras.{_MODULES.get(source.kind, source.kind)}"))
 
 
 def _recording(source: Source) -> Recording:

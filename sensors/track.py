@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 from gestured.sensors.errors import GesturedError, SourceError
 from gestured.sensors.frames import HAND_POINTS, JOINTS, SHOT_SHAPE, Floats, Frame, Person, Picture, Shot, Times
-from gestured.sensors.pace import TIME_SLACK_S
+from gestured.sensors.timing import TIME_SLACK_S
 
 MAX_FILE_BYTES = 2**31  # unpacked: a day of one body and two hands at 30 fps
 _MAX_HEADER_BYTES = 1 << 14  # of an array: more than NumPy accepts

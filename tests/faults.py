@@ -11,8 +11,8 @@ from pathlib import Path
 import zmq
 
 from gestured.client import Subscriber
-from gestured.models.stored import StoredLibrary
-from gestured.sensors.performer import Performer
+from gestured.models.library.sqlite_file import StoredLibrary
+from gestured.sensors.simulation.performer import Performer
 from tests.harness import saved, shown, taught
 from tests.loads import in_base64
 from tests.processes import Daemon, wait_for

@@ -10,10 +10,10 @@ from pathlib import Path
 import av
 
 from gestured import Clip, Recognizer
-from gestured.models.filming import Filmer
+from gestured.models.tracking.depth_crop import Filmer
 from gestured.sensors.frames import Frame
-from gestured.sensors.performer import Performer
-from gestured.sensors.rendering import rendered
+from gestured.sensors.simulation.performer import Performer
+from gestured.sensors.simulation.rendering import rendered
 from gestured.sensors.track import Track
 
 

@@ -12,11 +12,11 @@ from pathlib import Path
 import numpy as np
 import zmq
 
-from gestured.models.exchange import exported
-from gestured.models.gestures import Example, Gesture
-from gestured.models.settings import Settings
-from gestured.models.stored import StoredLibrary
-from gestured.sensors.performer import Performer
+from gestured.models.library.exports import exported
+from gestured.models.library.gestures import Example, Gesture
+from gestured.models.library.settings import Settings
+from gestured.models.library.sqlite_file import StoredLibrary
+from gestured.sensors.simulation.performer import Performer
 from tests.harness import saved, shown, taught
 from tests.processes import wait_for
 

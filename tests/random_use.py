@@ -18,8 +18,8 @@ from itertools import pairwise
 import zmq
 
 from gestured.client import LEASE_S, Subscriber
-from gestured.models.exchange import imported
-from gestured.models.stored import StoredLibrary
+from gestured.models.library.exports import imported
+from gestured.models.library.sqlite_file import StoredLibrary
 from tests.faults import holding_arguments
 from tests.harness import flip_a_byte, shown
 from tests.loads import in_base64

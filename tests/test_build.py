@@ -9,7 +9,7 @@ from zipfile import ZipFile
 
 import pytest
 
-from gestured.models.networks import PACKAGED_MODELS
+from gestured.models.tracking.networks import PACKAGED_MODELS
 from hatch_build import NETWORK_SHA256, PACKAGE_FOLDER
 from tests.processes import ROOT
 

@@ -13,7 +13,7 @@ import numpy as np
 import pytest
 
 from gestured.daemon.config import load_config
-from gestured.sensors.performer import Performer
+from gestured.sensors.simulation.performer import Performer
 from tests.harness import saved, shown, taught, write_video
 from tests.processes import COMMAND, ROOT, gestured
 

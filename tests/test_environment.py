@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 from gestured import SourceError
-from gestured.sensors.isolation import isolated
+from gestured.sensors.process.isolation import isolated
 from tests.harness import saved, shown, write_video
 from tests.processes import gestured
 

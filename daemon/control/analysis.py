@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING, NoReturn
 import msgspec
 
 from gestured.daemon.messages import PackedDemonstration
-from gestured.daemon.process.channel import Channel
-from gestured.daemon.process.shared import Blob
 from gestured.daemon.snapshot import Snapshot
-from gestured.models.gestures import Gesture, PackedExample, checked_track
-from gestured.models.settings import Kind
+from gestured.models.library.gestures import Gesture, PackedExample, checked_track
+from gestured.models.library.settings import Kind
 from gestured.pipelines.options import Options
+from gestured.sensors.process.channel import Channel
+from gestured.sensors.process.shared import Blob
 
 if TYPE_CHECKING:
     from gestured.pipelines.engine import Engine

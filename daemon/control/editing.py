@@ -3,9 +3,9 @@
 from typing import Any
 
 from gestured.daemon.control import requests
-from gestured.models.exchange import exported, imported
-from gestured.models.library import Library
-from gestured.models.settings import BadRequest
+from gestured.models.library.exports import exported, imported
+from gestured.models.library.library import Library
+from gestured.models.library.settings import BadRequest
 
 
 def apply(request: requests.LibraryRequest, document: object, library: Library, engage: str | None) -> dict[str, Any]:

@@ -12,12 +12,12 @@ from gestured.daemon import messages
 from gestured.daemon.control.requests import Busy, Capture, Enroll, Search, Stopping
 from gestured.daemon.control.vocabulary import Vocabulary
 from gestured.daemon.messages import PackedDemonstration
-from gestured.daemon.process.shared import Blob
 from gestured.daemon.publisher import Publisher
-from gestured.daemon.station import Station
+from gestured.daemon.sensor_runner import Station
 from gestured.daemon.tasks import first_of
-from gestured.models.settings import MAX_TAKE_S, EnrollmentError, checked_name
+from gestured.models.library.settings import MAX_TAKE_S, EnrollmentError, checked_name
 from gestured.sensors.errors import GesturedError
+from gestured.sensors.process.shared import Blob
 
 log = logging.getLogger(__name__)
 

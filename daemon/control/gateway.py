@@ -20,10 +20,10 @@ from zmq.utils.monitor import recv_monitor_message
 
 from gestured.daemon.control.requests import MAX_REQUEST_BYTES, Busy, Request, Stopping, parse, refusal
 from gestured.daemon.keys import Keys
-from gestured.daemon.process.channel import HELPER_ALIVE_S, Alive, Answer, Channel, reportable
-from gestured.daemon.process.shared import Blob
 from gestured.daemon.sockets import GuardedSocket, Offer
-from gestured.models.settings import BadRequest
+from gestured.models.library.settings import BadRequest
+from gestured.sensors.process.channel import HELPER_ALIVE_S, Alive, Answer, Channel, reportable
+from gestured.sensors.process.shared import Blob
 
 _ARRIVING_BYTES = 2 * MAX_REQUEST_BYTES  # of all messages that are on their way in
 _OPEN_BYTES = 320 << 20  # of all requests that await their reply; and again of exports that are on their way out

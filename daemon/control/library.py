@@ -8,12 +8,12 @@ import msgspec
 
 from gestured.daemon.control import requests
 from gestured.daemon.control.editing import apply
-from gestured.daemon.process.channel import Channel
-from gestured.daemon.process.shared import Blob
 from gestured.daemon.snapshot import Snapshot, SnapshotWriter
-from gestured.models.gestures import LibraryError, PackedExample
-from gestured.models.settings import Kind, Settings
-from gestured.models.stored import Loaded, StoredLibrary
+from gestured.models.library.gestures import LibraryError, PackedExample
+from gestured.models.library.settings import Kind, Settings
+from gestured.models.library.sqlite_file import Loaded, StoredLibrary
+from gestured.sensors.process.channel import Channel
+from gestured.sensors.process.shared import Blob
 
 _POLL_S = 0.5  # for what other programs write to the file
 _MAX_PROBLEMS = 100  # more than a heartbeat shows. `list` has them all.

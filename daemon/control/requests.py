@@ -5,7 +5,7 @@ from typing import Annotated, Any
 import msgspec
 from msgspec import UNSET, UnsetType
 
-from gestured.models.settings import LIMITS, MAX_EXAMPLE_BYTES, BadRequest, Conflict, Kind, Sensitivity
+from gestured.models.library.settings import LIMITS, MAX_EXAMPLE_BYTES, BadRequest, Conflict, Kind, Sensitivity
 from gestured.sensors.errors import GesturedError, SourceError
 
 MAX_REQUEST_BYTES = 256 << 20  # an import of 5,000 examples is a third of it

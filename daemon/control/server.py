@@ -7,10 +7,10 @@ from typing import Any
 
 from gestured.daemon.control.gateway import Call, ClientGone, Offers, Reply, Stop
 from gestured.daemon.control.requests import Stopping, refusal
-from gestured.daemon.process.channel import reportable
 from gestured.daemon.process.helper import Helper
-from gestured.daemon.process.shared import Blob
 from gestured.sensors.errors import GesturedError
+from gestured.sensors.process.channel import reportable
+from gestured.sensors.process.shared import Blob
 
 _PATIENCE_S = 3.0
 _DRAIN_S = 2.0

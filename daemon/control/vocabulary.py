@@ -12,11 +12,11 @@ from gestured.daemon.control import analysis, library, requests
 from gestured.daemon.messages import PackedDemonstration
 from gestured.daemon.process.child import ChildDied
 from gestured.daemon.process.helper import Helper
-from gestured.daemon.process.shared import Blob
-from gestured.daemon.station import Station
-from gestured.models.library import UnknownGesture
-from gestured.models.settings import Kind, checked_name, listed
+from gestured.daemon.sensor_runner import Station
+from gestured.models.library.library import UnknownGesture
+from gestured.models.library.settings import Kind, checked_name, listed
 from gestured.pipelines.options import Options
+from gestured.sensors.process.shared import Blob
 
 log = logging.getLogger(__name__)
 

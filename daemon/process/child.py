@@ -14,10 +14,10 @@ from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager, suppress
 from typing import Any, NoReturn
 
-from gestured.daemon.process.channel import Alive, Answer, Channel, Packet, packed
-from gestured.daemon.process.shared import Descriptor
 from gestured.daemon.tasks import first_of
 from gestured.sensors.errors import GesturedError
+from gestured.sensors.process.channel import Alive, Answer, Channel, Packet, packed
+from gestured.sensors.process.shared import Descriptor
 
 log = logging.getLogger(__name__)
 

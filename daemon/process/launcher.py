@@ -13,11 +13,11 @@ from dataclasses import dataclass
 from importlib import import_module
 from typing import NoReturn
 
-from gestured.daemon.process.channel import HELPER_ALIVE_S, Alive, Answer, Channel
 from gestured.daemon.process.child import ChildDied
 from gestured.daemon.process.roles import run_role
-from gestured.daemon.process.shared import Descriptor
-from gestured.models.needs import Needs
+from gestured.models.tracking.options import Needs
+from gestured.sensors.process.channel import HELPER_ALIVE_S, Alive, Answer, Channel
+from gestured.sensors.process.shared import Descriptor
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,9 @@ class Launcher:
         self._channel = channel
         gc.disable()  # collections would slow the loading, and find next to nothing
         import_module("gestured.daemon.worker")
-        import_module("gestured.models.observer").Observer(setup.needs, setup.has_pictures)  # its networks are cached
+        import_module("gestured.models.tracking.observer").Observer(
+            setup.needs, setup.has_pictures
+        )  # its networks are cached
         gc.freeze()  # a full collection over the compiler's objects would cost a frame or two, and copy their pages
         gc.enable()
 

@@ -9,9 +9,9 @@ from typing import NoReturn
 
 from setproctitle import setproctitle
 
-from gestured.daemon.process.channel import ALIVE_S, Alive, Answer, Channel, reportable
 from gestured.sensors.errors import GesturedError
-from gestured.sensors.isolation import die_with
+from gestured.sensors.process.channel import ALIVE_S, Alive, Answer, Channel, reportable
+from gestured.sensors.process.isolation import die_with
 
 # Each class is made from the channel and the first message, and then its `serve` runs until the process is killed.
 _SERVERS = {

@@ -26,7 +26,7 @@ def demo(args: Namespace) -> None:
     print("No camera is used: the performer is simulated.", file=sys.stderr if args.json else sys.stdout, flush=True)
     with compiler_progress():  # here, where it can be shown: the daemon then finds it all in numba's cache
         import_module("gestured.daemon.worker")
-        import_module("gestured.models.filming")
+        import_module("gestured.models.tracking.depth_crop")
         from gestured.cli.demo_scene import record_scene
     with tempfile.TemporaryDirectory(prefix="gestured-demo-") as folder:
         say("Recording the performer, and starting the daemon.")

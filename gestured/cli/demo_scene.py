@@ -3,13 +3,13 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from gestured.models.needs import Needs
-from gestured.models.observer import Observer
+from gestured.models.tracking.observer import Observer
+from gestured.models.tracking.options import Needs
 from gestured.sensors.files import write_whole
-from gestured.sensors.performer import Cue, Performer
-from gestured.sensors.rendering import rendered
+from gestured.sensors.recordings.writer import write_recording
+from gestured.sensors.simulation.performer import Cue, Performer
+from gestured.sensors.simulation.rendering import rendered
 from gestured.sensors.track import Track
-from gestured.sensors.writer import write_recording
 
 _FPS = 15
 _TAUGHT = ("wave", "swipe", "stop")

@@ -8,9 +8,9 @@ from gestured.cli.offline import recognizer_with_gestures
 from gestured.cli.output import result, say
 from gestured.cli.target import library_file, request, settings
 from gestured.clip import Clip
-from gestured.models.exchange import exported
-from gestured.models.stored import StoredLibrary
-from gestured.pipelines.suite import read_suite
+from gestured.evaluation.suite import read_suite
+from gestured.models.library.exports import exported
+from gestured.models.library.sqlite_file import StoredLibrary
 from gestured.progress import tqdm
 from gestured.sensors.errors import GesturedError
 

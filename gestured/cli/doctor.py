@@ -7,11 +7,11 @@ from pathlib import Path
 
 from gestured.cli.output import result, table
 from gestured.daemon.config import Config, load_config
-from gestured.models.heads import face_finder
-from gestured.models.stored import StoredLibrary
-from gestured.models.tracker import finders
+from gestured.models.library.sqlite_file import StoredLibrary
+from gestured.models.tracking.heads import face_finder
+from gestured.models.tracking.tracker import finders
 from gestured.pipelines.coverage import engage_problem
-from gestured.sensors.checkup import Finding, cameras, measured
+from gestured.sensors.diagnostics import Finding, cameras, measured
 from gestured.sensors.errors import GesturedError
 from gestured.sensors.settings import Source
 

@@ -7,7 +7,7 @@ from typing import Any
 from gestured.cli.live import performed
 from gestured.cli.output import result
 from gestured.cli.target import encoded, library_file, patient, settings
-from gestured.models.settings import EnrollmentError, checked_name
+from gestured.models.library.settings import EnrollmentError, checked_name
 
 
 def enroll(args: Namespace) -> None:

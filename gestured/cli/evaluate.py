@@ -5,7 +5,7 @@ from typing import Any
 
 from gestured.cli.output import result, table
 from gestured.daemon.config import load_config
-from gestured.evaluation import evaluate as run_suite
+from gestured.evaluation.run import evaluate as run_suite
 
 _SHOWN = 5
 _FIGURES = {

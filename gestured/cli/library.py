@@ -7,7 +7,7 @@ from typing import Any
 
 from gestured.cli.output import result, show_text, table, warn
 from gestured.cli.target import daemon, request, settings
-from gestured.models.settings import listed
+from gestured.models.library.settings import listed
 from gestured.sensors.errors import GesturedError
 from gestured.sensors.files import write_whole
 
@@ -89,8 +89,8 @@ def repair(args: Namespace) -> None:
 
 
 def starter(args: Namespace) -> None:
-    from gestured.models.exchange import exported
-    from gestured.models.starter import starter_poses
+    from gestured.models.library.exports import exported
+    from gestured.models.library.starter import starter_poses
 
     is_new = args.library and not args.library.exists()
     taken = set() if is_new else {gesture["name"] for gesture in request(args, "list")["gestures"]}

@@ -8,8 +8,8 @@ from gestured.cli.output import describe_event, describe_explanation, result, sa
 from gestured.cli.target import library_file, request
 from gestured.clip import Clip
 from gestured.daemon.config import load_config
-from gestured.models.exchange import imported
-from gestured.models.stored import StoredLibrary
+from gestured.models.library.exports import imported
+from gestured.models.library.sqlite_file import StoredLibrary
 from gestured.recognizer import Recognizer
 from gestured.sensors.errors import GesturedError
 from gestured.sensors.paths import exists

@@ -9,16 +9,16 @@ from pathlib import Path
 
 from gestured.cli.output import result, say
 from gestured.daemon.config import load_config
-from gestured.models.needs import Needs
-from gestured.models.observer import Observer
+from gestured.models.tracking.observer import Observer
+from gestured.models.tracking.options import Needs
 from gestured.sensors.errors import GesturedError
 from gestured.sensors.files import write_whole
 from gestured.sensors.frames import Frame
-from gestured.sensors.isolation import isolated
+from gestured.sensors.process.isolation import isolated
+from gestured.sensors.recordings.writer import companions, write_recording
 from gestured.sensors.settings import Source
 from gestured.sensors.source import captured
 from gestured.sensors.track import Track
-from gestured.sensors.writer import companions, write_recording
 
 
 def record(args: Namespace) -> None:

@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, Any
 
 from gestured.cli.output import say
 from gestured.client import ClientError, Control, default_control, is_absent
-from gestured.models.settings import Settings
+from gestured.models.library.settings import Settings
 
 if TYPE_CHECKING:
-    from gestured.models.gestures import Gesture
+    from gestured.models.library.gestures import Gesture
     from gestured.sensors.track import Track
 
 _BULK_TIMEOUT_S = 120.0  # a dictionary of thousands takes a while to pack and unpack
@@ -60,7 +60,7 @@ def _apply_to_file(args: Namespace, path: Path, fields: dict[str, Any]) -> dict[
     from gestured.daemon.config import load_config
     from gestured.daemon.control.editing import apply
     from gestured.daemon.control.requests import library_request
-    from gestured.models.stored import StoredLibrary
+    from gestured.models.library.sqlite_file import StoredLibrary
 
     def check_kind(gesture: Gesture) -> None:
         from gestured.pipelines.engine import Engine  # takes a second to load

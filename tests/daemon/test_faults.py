@@ -10,8 +10,8 @@ import zmq
 
 from gestured import GesturedError
 from gestured.daemon.journal import Journal
-from gestured.models.settings import LIMITS
-from gestured.models.stored import StoredLibrary
+from gestured.models.library.settings import LIMITS
+from gestured.models.library.sqlite_file import StoredLibrary
 from tests.faults import FAULTS, fault_round, holding_arguments, killed_while_enrolling, malformed_requests
 from tests.harness import clip, shown, taught
 from tests.loads import in_base64

@@ -9,9 +9,9 @@ import pytest
 import zmq
 
 from gestured.client import ClientError, Control
-from gestured.sensors.performer import Performer
-from gestured.sensors.rendering import rendered
-from gestured.sensors.writer import write_recording
+from gestured.sensors.recordings.writer import write_recording
+from gestured.sensors.simulation.performer import Performer
+from gestured.sensors.simulation.rendering import rendered
 from tests.harness import shown
 from tests.loads import (
     add_copies,

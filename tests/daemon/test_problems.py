@@ -12,14 +12,14 @@ import pytest
 
 from gestured import Recognizer
 from gestured.daemon import messages
-from gestured.daemon.process.channel import Channel
 from gestured.daemon.ring import Ring
 from gestured.daemon.snapshot import SnapshotWriter
 from gestured.daemon.worker import Worker
-from gestured.models.stored import StoredLibrary
+from gestured.models.library.sqlite_file import StoredLibrary
 from gestured.pipelines.engine import Engine
 from gestured.pipelines.options import Options
-from gestured.sensors.performer import Performer
+from gestured.sensors.process.channel import Channel
+from gestured.sensors.simulation.performer import Performer
 from tests.faults import holding_arguments
 from tests.harness import clip, filmed, flip_a_byte, saved, shown, taught
 from tests.loads import in_base64

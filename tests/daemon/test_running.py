@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from gestured import Clip, Recognizer
-from gestured.sensors.performer import Performer
+from gestured.sensors.simulation.performer import Performer
 from tests.faults import ROLES, is_gone
 from tests.harness import saved, shown, taught
 from tests.processes import commands, gestured, refusal, wait_for

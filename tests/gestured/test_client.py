@@ -187,7 +187,7 @@ def test_every_begin_has_one_end_whatever_comes(script):
 def performing(start, tmp_path):
     """Starts a daemon that knows one gesture, and sees it performed. The daemon's own Python makes the recordings."""
     script = """import pathlib, sys
-from gestured.sensors.performer import Performer
+from gestured.sensors.simulation.performer import Performer
 take = Performer().rest(1).perform(sys.argv[1]).rest(1.2)
 camera = Performer().rest(1.5).perform(sys.argv[1], hold_s=30).rest(9)
 pathlib.Path("take.npz").write_bytes(take.track().to_bytes())

@@ -5,7 +5,7 @@ import sys
 from contextlib import ExitStack
 from dataclasses import replace
 
-from gestured.sensors.performer import Performer
+from gestured.sensors.simulation.performer import Performer
 from tests.harness import saved
 from tests.processes import ROOT, gestured, need, wait_for
 

@@ -1,0 +1,1 @@
+"""Gestures, their settings, and the files that store them."""

@@ -1,0 +1,1 @@
+"""From pictures to people's landmarks and depth crops."""

@@ -1,0 +1,1 @@
+"""Our own trained weights, beside the code that trains them."""

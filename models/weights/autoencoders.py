@@ -1,0 +1,56 @@
+"""A hand as six numbers: how each finger is bent, and how the palm is turned. Each has an autoencoder of its own."""
+
+from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+
+from gestured.sensors.frames import Floats
+from gestured.sensors.hand_geometry import INDEX_BASE, MIDDLE_BASE, RING_BASE, TIPS, WRIST, length, palm_size, unit
+
+WEIGHTS = Path(__file__).with_name("autoencoders.npz")
+GROUPS, GROUP_VALUES = 6, 3
+ENCODER_LAYERS = 3  # two hidden ones, and the code
+# The thumb's joints from the wrist. For a finger, the ends of each two bones that meet in a joint.
+_FROM = np.array([(4, 3, 2), *((tip, tip - 1, tip - 2) for tip in TIPS[1:])])
+_TO = np.array([(0, 0, 0), *((tip - 2, tip - 3, 0) for tip in TIPS[1:])])
+
+Layer = tuple[Floats, Floats]  # (GROUPS, inputs, outputs) weights, and (GROUPS, 1, outputs) biases
+
+
+def decomposed(hands: Floats) -> Floats:
+    """(T, 21, 3) to (GROUPS, T, GROUP_VALUES): five fingers' bends, and the palm's turnover, pitch and yaw."""
+    sizes = palm_size(hands)
+    bends = length(hands[:, _FROM] - hands[:, _TO]) / sizes[:, None, None]
+    across, up = unit(hands[:, INDEX_BASE] - hands[:, RING_BASE]), unit(hands[:, MIDDLE_BASE] - hands[:, WRIST])
+    palm = np.column_stack([across[:, 1] * up[:, 0] - across[:, 0] * up[:, 1], up[:, 2], up[:, 0]])
+    return np.asarray(np.concatenate([bends, palm[:, None]], axis=1).transpose(1, 0, 2))
+
+
+def activations(layers: Sequence[Layer], groups: Floats) -> list[Floats]:
+    """The input and every layer's output. Codes and reconstructions are linear."""
+    values = [groups]
+    for number, (weights, biases) in enumerate(layers, 1):
+        summed = values[-1] @ weights + biases
+        values.append(np.tanh(summed) if number % ENCODER_LAYERS else summed)
+    return values
+
+
+def standardised(hands: Floats) -> Floats:
+    """(T, 21, 3) to (T, GROUPS * GROUP_VALUES), each of about unit spread."""
+    groups = (decomposed(hands) - _stored()["mean"]) / _stored()["spread"]
+    return np.asarray(groups.transpose(1, 0, 2).reshape(len(hands), -1), np.float32)
+
+
+def encoded(frames: Floats) -> Floats:
+    """What `standardised` gives, to (T, GROUPS) codes of about unit spread."""
+    layers = [(_stored()[f"weights{n}"], _stored()[f"biases{n}"]) for n in range(ENCODER_LAYERS)]
+    codes = activations(layers, frames.reshape(len(frames), GROUPS, GROUP_VALUES).transpose(1, 0, 2))[-1]
+    return np.ascontiguousarray(codes[..., 0].T, np.float32)
+
+
+@cache
+def _stored() -> dict[str, Floats]:
+    with np.load(WEIGHTS) as arrays:
+        return dict(arrays)

@@ -1,0 +1,1 @@
+"""Finding the demonstration in a take, recorded or live."""

@@ -1,0 +1,1 @@
+"""The `hands` pipeline: gestures of the fingers and of the hand's path, from hand landmarks."""

@@ -1,0 +1,1 @@
+"""What the pipelines compare with: DTW, span proposal, pose templates and the search index."""

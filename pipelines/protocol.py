@@ -1,0 +1,140 @@
+"""What every pipeline is, and what it gives."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import IntEnum
+from typing import TYPE_CHECKING, Literal, Protocol
+
+from gestured.models.library.gestures import Example, Gesture
+from gestured.models.library.settings import Kind
+from gestured.sensors.frames import Person
+from gestured.sensors.track import Track
+
+if TYPE_CHECKING:  # the supervisor reads reports, and must not load the compiler for that
+    from gestured.pipelines.rgbd.quantization import Moment
+
+Side = Literal["left", "right", "both"]
+Position = tuple[float, float, float]
+NOBODY = Person(0)
+TOO_ALIKE = 0.75  # of a threshold: closer than this, ordinary variation crosses over
+
+
+class Sight(IntEnum):
+    NOTHING = 0
+    SOMETHING = 1
+    THE_GESTURE = 2
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """A pipeline's opinion: a motion, given once, or a pose, given with every frame in which it is held.
+
+    `score` is the distance from the demonstration as a share of the threshold: 0 is perfect and 1 barely passes.
+    """
+
+    gesture: str
+    kind: Kind
+    score: float
+    start: float
+    end: float
+    pipeline: str
+    person: int
+    side: Side | None = None
+    position: Position | None = None
+    explain: dict[str, Verdict] | None = None
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """What one pipeline made of a performance. `score` is None if it was nowhere near."""
+
+    score: float | None
+    threshold: float
+    runner_up: str | None
+    runner_up_score: float | None
+
+
+@dataclass(frozen=True)
+class Report:
+    """What one frame showed."""
+
+    sensor: str
+    t: float
+    people: tuple[int, ...]
+    candidates: Sequence[Candidate]
+    operator: int | None = None
+
+
+@dataclass(frozen=True)
+class Demonstration:
+    kind: Kind
+    example: Example
+
+
+@dataclass(frozen=True)
+class Take:
+    """Where in a track the demonstration lies, in seconds. Unless it is `telling`, another pipeline may see more."""
+
+    kind: Kind
+    start: float
+    end: float
+    telling: bool = True
+
+
+@dataclass(frozen=True)
+class Doubts:
+    """The gestures that a take is too much like, and the everyday movements that would pass for it."""
+
+    alike: Sequence[str] = ()
+    habits: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
+class Sighting:
+    """What one frame shows of the operator. `moment` is None in a frame without a shot."""
+
+    t: float
+    person: Person = NOBODY
+    moment: Moment | None = None
+
+
+class Watcher(Protocol):
+    """One pipeline's state for one person, or for one stream of shots."""
+
+    pipeline: str
+
+    def step(self, view: Sighting) -> list[Candidate]: ...
+
+    def scores(self, seconds: float) -> dict[str, float]:
+        """The lowest in the last `seconds`, for each gesture that it knows. Empty if it sees nothing."""
+
+    def finish(self) -> list[Candidate]:
+        """The motions that were waiting for more frames, now that there will be none."""
+
+
+class Pipeline(Protocol):
+    """Has no clock, socket or camera, and never sees a later frame."""
+
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def needs_depth(self) -> bool:
+        """Whether it looks at shots, and not at landmarks."""
+
+    def examine(self, track: Track, kind: Kind | None) -> Take:
+        """Find the demonstration, or raise `EnrollmentError`."""
+
+    def completed(self, track: Track, kind: Kind | None) -> Take | Literal["waiting", "recording"]:
+        """The same for a track that is still growing: the first demonstration, once it is over."""
+
+    def sees(self, example: Example, kind: Kind) -> Sight:
+        """How well it could spot the gesture by this example."""
+
+    def learn(self, gestures: Sequence[Gesture]) -> None:
+        """Spot exactly these from now on. Watchers carry on."""
+
+    def doubts(self, gesture: Gesture) -> Doubts:
+        """About a gesture's newest example, next to the gestures that are known."""
+
+    def watch(self) -> Watcher: ...

@@ -1,0 +1,1 @@
+"""The `alstf` and `voting` pipelines: motions in colour and depth, with no skeleton."""

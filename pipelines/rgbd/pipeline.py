@@ -1,0 +1,210 @@
+"""The `alstf` and `voting` pipelines: motions found in colour and depth, with no skeleton."""
+
+import math
+from bisect import bisect
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import chain, islice
+from typing import Literal
+
+import numpy as np
+
+from gestured.models.library.gestures import Example, Gesture
+from gestured.models.library.settings import EnrollmentError, Kind
+from gestured.pipelines.enrollment.depth_takes import Stirring
+from gestured.pipelines.feature_cache import derived
+from gestured.pipelines.matching.spotting import (
+    HISTORY_TICKS,
+    Bank,
+    Check,
+    History,
+    Rules,
+    Spot,
+    Spotter,
+    lowest_scores,
+)
+from gestured.pipelines.protocol import TOO_ALIKE, Candidate, Doubts, Side, Sight, Sighting, Take
+from gestured.pipelines.rgbd.quantization import Moment, moments
+from gestured.pipelines.rgbd.views import Method, likenesses, merged
+from gestured.pipelines.rgbd.votes import Bag, Ballot, Blend
+from gestured.pipelines.scheduling import yield_to_frames
+from gestured.sensors.frames import MAX_SHOT_GAP_S, Floats, Times
+from gestured.sensors.track import Track
+
+# Chosen on recordings of real people: docs/pipelines.md has the method.
+_THRESHOLDS = {"words": 0.9, "votes": 0.98}  # for 2.5 s; chance imitates a longer gesture less easily
+_RULES = Rules(proposal_limit=1.0, evidence=1.3, rival_scores=(0.8, 1.2), max_wait_ticks=30)
+_TRIM = 0.06, 0.92
+_TEMPLATE_RADIUS_S, _STREAM_WINDOW_S = 0.16, 0.25  # one shot's keypoints are too few to go by
+_LEAST_LIKENESS, _LEAST_COST = 0.1, 0.5  # no moment counts too much either way, least of all one of keeping still
+
+
+@dataclass(frozen=True)
+class _Template:
+    """amounts: a performance's moving keypoints, summed over its seconds; those seconds; and how far they travelled."""
+
+    gesture: str
+    blends: list[Blend]
+    amounts: Floats
+    threshold: float
+    side: Side | None = None
+
+
+class _VoteBank(Bank):
+    """What it is shown of a stream is each shot's share of the amounts."""
+
+    entries: Sequence[_Template]
+
+    def __init__(self, method: Method, templates: Sequence[_Template]) -> None:
+        super().__init__(_RULES, templates, [len(t.blends) for t in templates], [t.threshold for t in templates])
+        self.ballot = Ballot([blend for template in templates for blend in template.blends]) if templates else None
+        self.rest_votes = np.array([self.ballot.votes(part) for part in method.rest if self.ballot], np.float32)
+
+    def is_idle(self, ticks: Floats) -> bool:
+        return not ticks[:, 0].any()
+
+    def verify(self, index: int, performance: Floats, proposed: float) -> Check:
+        """Alignment forgives too little movement, and beyond half to double speed. This does not."""
+        # A template starts with its movement. Rest before a span would let half a performance pass for a whole one.
+        idle_ticks = int(np.argmax(performance[:, 0] > 0))
+        amounts = performance[idle_ticks:].sum(axis=0)
+        keypoints, seconds, travel = map(math.log, ((amounts + 0.1) / self.entries[index].amounts).tolist())
+        unlike = 0.45 * max(abs(keypoints) - 0.3, 0) + 0.5 * max(abs(seconds) - 0.5, 0) + max(-travel - 0.45, 0)
+        return Check(proposed * math.exp(unlike), float(amounts[0]), math.exp(travel), idle_ticks)
+
+    def is_near_miss(self, index: int, performance: Floats) -> bool:
+        return False  # flow and place are in every code: reversed or with the other arm, nothing matches
+
+
+class DepthPipeline:
+    """`alone`: no landmark pipeline runs beside it."""
+
+    needs_depth = True
+
+    def __init__(self, name: str, method: Method, alone: bool) -> None:
+        self.name, self._method, self._alone = name, method, alone
+        self.learn(())
+
+    def examine(self, track: Track, kind: Kind | None) -> Take:
+        if track.film is None:
+            reason = f"nobody was seen in depth, which {self.name} needs"
+            raise EnrollmentError(reason, "nobody_seen") if self._alone else EnrollmentError.nobody_seen()
+        return Stirring(track.film).best(kind)
+
+    def completed(self, track: Track, kind: Kind | None) -> Take | Literal["waiting", "recording"]:
+        # Where joints are seen, they tell a gesture from a fidget better.
+        tracked = track.body is not None and np.isfinite(track.body).any(axis=(1, 2)).mean() > 0.5
+        if track.film is None or kind == "pose" or (tracked and not self._alone):
+            return "waiting"
+        return Stirring(track.film).first_complete()
+
+    def sees(self, example: Example, kind: Kind) -> Sight:
+        return Sight.SOMETHING if kind == "motion" and self._method.movement(example.track) else Sight.NOTHING
+
+    def learn(self, gestures: Sequence[Gesture]) -> None:
+        with ThreadPoolExecutor(2) as threads:  # coding a library's shots is most of a start
+            templates = threads.map(lambda gesture: list(self._templates(gesture)), gestures)
+        self._bank = _VoteBank(self._method, list(chain.from_iterable(templates)))
+
+    def doubts(self, gesture: Gesture) -> Doubts:
+        track = gesture.examples[-1].track
+        others = _VoteBank(self._method, [each for each in self._bank.entries if each.gesture != gesture.name])
+        watcher, found = _Watcher(self.name, self._method, lambda: others), []
+        times = track.film.t if track.film else ()
+        for t, moment in zip(times, moments(track, False, self._method.with_forests), strict=True):
+            yield_to_frames()
+            found += watcher.step(Sighting(t, moment=moment))
+        return Doubts([candidate.gesture for candidate in found + watcher.finish() if candidate.score < TOO_ALIKE])
+
+    def watch(self) -> _Watcher:
+        return _Watcher(self.name, self._method, lambda: self._bank)
+
+    def _templates(self, gesture: Gesture) -> Iterator[_Template]:
+        for examples, mirrored in self._method.models(gesture) if gesture.settings.kind == "motion" else ():
+            key = _Template, self._method, mirrored, *(example.id for example in examples[1:])
+            made = derived(examples[0].track, key, partial(self._template, examples, mirrored))
+            yield replace(made, gesture=gesture.name, threshold=made.threshold * gesture.settings.sensitivity)
+
+    def _template(self, examples: Sequence[Example], mirrored: bool) -> _Template:
+        method, tracks = self._method, [example.track for example in examples]
+        spans = np.array([method.movement(track, _TRIM) for track in tracks])
+        rows = [_amounts(track, span, method) for track, span in zip(tracks, spans, strict=True)]
+        ticks = max(round(np.mean([len(shots) for shots in rows])), 4)
+        blends = [
+            method.blends(track, mirrored, np.linspace(start, end, ticks), _TEMPLATE_RADIUS_S)
+            for track, (start, end) in zip(tracks, spans, strict=True)
+        ]
+        amounts = np.mean([shots.sum(axis=0) for shots in rows], axis=0) + 0.1
+        return _Template("", merged(blends), amounts, _THRESHOLDS[method.basis] * (amounts[1] / 2.5) ** 0.1)
+
+
+def _amounts(track: Track, span: Times, method: Method) -> Floats:
+    """A row for each shot in the span."""
+    assert track.film
+    t, every = track.film.t, moments(track, False, method.with_forests)
+    rows = np.array(list(map(_amount, every, np.diff(t, prepend=t[0]).clip(0, MAX_SHOT_GAP_S), strict=True)))
+    return np.asarray(rows[(t >= span[0]) & (t <= span[1])])
+
+
+def _amount(moment: Moment, seconds: float) -> Floats:
+    return np.array([len(moment.words.places) * seconds, seconds, moment.travel], np.float32)
+
+
+@dataclass(frozen=True)
+class _Voted:
+    """votes: (parts, the bank's frames)."""
+
+    moment: Moment
+    parts: list[Bag]
+    votes: Floats
+
+
+class _Watcher:
+    def __init__(self, pipeline: str, method: Method, bank: Callable[[], _VoteBank]) -> None:
+        self.pipeline, self._method, self._bank = pipeline, method, bank
+        self._times: deque[float] = deque(maxlen=HISTORY_TICKS)
+        self._stretch: list[_Voted] = []
+        self._history, self._spotter, self._person = History(3), Spotter(bank()), 0
+        self._costs: Floats | None = None
+
+    def step(self, view: Sighting) -> list[Candidate]:
+        bank, found = self._bank(), []
+        if bank is not self._spotter.bank or (self._times and view.t - self._times[-1] > MAX_SHOT_GAP_S):
+            found, self._spotter, self._costs = self.finish(), Spotter(bank), None
+            self._times.clear()
+            self._stretch = []
+        if view.moment is None or bank.ballot is None:
+            return found
+        seconds = view.t - self._times[-1] if self._times else 0
+        self._times.append(view.t)
+        self._person, before = view.person.id, self._stretch
+        shots = sum(view.t - t < _STREAM_WINDOW_S for t in islice(reversed(self._times), 8))
+        if before and before[-1].moment is view.moment:
+            newest = before[-1]
+        else:
+            parts = self._method.parts(view.moment)
+            newest = _Voted(view.moment, parts, np.array([bank.ballot.votes(part) for part in parts]))
+        self._stretch = [*before, newest][-shots:]
+        if self._costs is None or any(voted is not newest for voted in before):
+            # Votes add up, so each shot's are counted once, however many stretches it is in.
+            factors = np.array(self._method.factors([voted.parts for voted in self._stretch]), np.float32)
+            likeness = likenesses(factors @ sum((voted.votes for voted in self._stretch), bank.rest_votes))
+            self._costs = np.maximum(-np.log(_LEAST_LIKENESS + (1 - _LEAST_LIKENESS) * likeness), _LEAST_COST)
+        recent = self._history.add(_amount(view.moment, seconds))
+        return found + list(map(self._triggered, self._spotter.step(self._history.tick, self._costs, recent)))
+
+    def scores(self, seconds: float) -> dict[str, float]:
+        ticks = len(self._times) - bisect(self._times, self._times[-1] - seconds) if self._times else 0
+        return lowest_scores(self._spotter.scores(ticks)) if ticks else {}
+
+    def finish(self) -> list[Candidate]:
+        return list(map(self._triggered, self._spotter.finish()))
+
+    def _triggered(self, spot: Spot) -> Candidate:
+        start, end = (
+            self._times[max(tick - self._history.tick - 1, -len(self._times))] for tick in (spot.first, spot.last)
+        )
+        return Candidate(spot.entry.gesture, "motion", spot.score, start, end, self.pipeline, self._person)

@@ -1,0 +1,1 @@
+"""The `skeleton` pipeline: gestures of the arms, legs and trunk, from body joints."""

@@ -1,0 +1,1 @@
+"""One file for each kind of camera, with its settings and its `doctor` checks."""
