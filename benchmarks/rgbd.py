@@ -10,11 +10,11 @@ import numpy as np
 from benchmarks.setting import DATA, one_core
 from gestured import Clip, Recognizer
 from gestured.evaluation.suite import read_suite
-from gestured.models.tracking.depth_crop import Filmer
+from gestured.models.tracking.depth_crop import DepthCropper
 from gestured.pipelines.engine import Engine
 from gestured.pipelines.matching.ranking import nearest
 from gestured.pipelines.options import Options
-from gestured.pipelines.rgbd.views import Method
+from gestured.pipelines.rgbd.views import DepthMethod
 from gestured.pipelines.stream import Stream
 from gestured.sensors.source import open_recording
 from tests.pipelines.rgbd import literal_alstf as literal
@@ -34,12 +34,12 @@ def frame_costs(gestures, pipelines, streams, skipping=True):
     engine, costs = Engine(Options(pipelines=pipelines)), {True: [], False: []}
     engine.learn(gestures)
     for frames in streams:
-        stream, filmer, last = Stream(engine), Filmer(skipping), None
+        stream, cropper, last = Stream(engine), DepthCropper(skipping), None
         for frame in frames:
             started = time.thread_time()
-            stream.step(filmed := filmer.observe(frame))
-            costs[filmed.shot is last].append(1000 * (time.thread_time() - started))
-            last = filmed.shot
+            stream.step(filmed := cropper.observe(frame))
+            costs[filmed.crop is last].append(1000 * (time.thread_time() - started))
+            last = filmed.crop
     return [np.mean(some or [np.nan]) for some in (costs[False], costs[True], costs[False] + costs[True])]
 
 
@@ -91,12 +91,12 @@ def main():
     print(f"  a still scene without skipping: {frame_costs(gestures, ('alstf',), still, False)[2]:.2f} ms")
 
     recognizer.spot(Clip(DATA / "cgd/16.avi", 0, 1))
-    (take := Clip(DATA / "cgd/16.avi", 3.3, 6.7)).seen(Options(pipelines=("alstf",)).needs)
+    (take := Clip(DATA / "cgd/16.avi", 3.3, 6.7)).seen(Options(pipelines=("alstf",)).tracking)
     print(f"a 21st gesture is live after {cpu_ms(lambda: recognizer.enroll('new', take).warnings):.0f} ms")
 
-    index, costs = Method(True, True).index(gestures), []
+    index, costs = DepthMethod(True, True).index(gestures), []
     for row in ROWS[10:40]:
-        search = index.find(Clip(row.file, row.start, row.end).seen(Options(pipelines=("voting",)).needs))
+        search = index.find(Clip(row.file, row.start, row.end).seen(Options(pipelines=("voting",)).tracking))
         exact = search.distances(np.arange(len(gestures)))
         costs.append(
             [

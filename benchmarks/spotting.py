@@ -8,7 +8,7 @@ import numpy as np
 
 from benchmarks.setting import DATA, one_core, resident_mb
 from gestured import Clip, Recognizer
-from gestured.pipelines.decision.decider import Arbiter
+from gestured.pipelines.decision.decider import Decider
 from gestured.pipelines.engine import Engine
 from gestured.pipelines.options import Options
 from gestured.pipelines.stream import Stream
@@ -16,11 +16,11 @@ from gestured.pipelines.stream import Stream
 
 def listener(gestures):
     """What a worker and the supervisor do with each frame."""
-    engine, arbiter = Engine(Options()), Arbiter()
+    engine, decider = Engine(Options()), Decider()
     engine.learn(gestures)
-    arbiter.learn({gesture.name: gesture.settings for gesture in gestures})
+    decider.learn({gesture.name: gesture.settings for gesture in gestures})
     stream = Stream(engine)
-    return lambda frame: arbiter.step(stream.step(frame))
+    return lambda frame: decider.step(stream.step(frame))
 
 
 def endless(clips):

@@ -24,7 +24,7 @@ from gestured.daemon.publisher import Publisher
 from gestured.daemon.ring import Ring, RingWriter
 from gestured.daemon.worker import Worker
 from gestured.models.library.settings import Settings
-from gestured.pipelines.decision.decider import Arbiter
+from gestured.pipelines.decision.decider import Decider
 from gestured.pipelines.options import Options
 from gestured.pipelines.protocol import Candidate, Report
 from gestured.pipelines.stream import Stream
@@ -51,13 +51,13 @@ def worker(ring, channel):
 
 def supervisor(channel, endpoints):
     async def relay(publisher):
-        await Child("worker", channel, lambda done: [*map(publisher.gesture, arbiter.step(done.report))]).gone.wait()
+        await Child("worker", channel, lambda done: [*map(publisher.gesture, decider.step(done.report))]).gone.wait()
 
-    arbiter = Arbiter()
-    arbiter.learn({"g": Settings("motion")})
+    decider = Decider()
+    decider.learn({"g": Settings("motion")})
     with zmq.Context().socket(zmq.PUB) as events:
         endpoints.put(f"tcp://127.0.0.1:{events.bind_to_random_port('tcp://127.0.0.1')}")
-        asyncio.run(relay(Publisher(events, arbiter.run)))
+        asyncio.run(relay(Publisher(events, decider.run)))
 
 
 @contextmanager

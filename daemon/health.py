@@ -5,7 +5,7 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
-from gestured.daemon.sensor_runner import Station
+from gestured.daemon.sensor_runner import SensorRunner
 from gestured.pipelines.coverage import INPUTS
 
 log = logging.getLogger(__name__)
@@ -13,15 +13,15 @@ log = logging.getLogger(__name__)
 _MAX_PROBLEMS = 20  # a heartbeat goes out ten times a second, and must stay small
 
 
-def stations_health(stations: Sequence[Station], now: float, with_statistics: bool) -> dict[str, Any]:
-    running = [station for station in stations if not station.ended]
-    states = {station.state(now) for station in running}
+def sensors_health(runners: Sequence[SensorRunner], now: float, with_statistics: bool) -> dict[str, Any]:
+    running = [runner for runner in runners if not runner.ended]
+    states = {runner.state(now) for runner in running}
     operators = ({"sensor": s.name, "person": s.operator} for s in running if s.operator is not None)
     sensors, pipelines = {}, dict[str, Any]()
-    for station in stations:
-        sensors[station.name], own = station.health(now)
+    for runner in runners:
+        sensors[runner.name], own = runner.health(now)
         if with_statistics:
-            sensors[station.name] |= station.statistics(now)
+            sensors[runner.name] |= runner.statistics(now)
         for name, health in own.items():
             pipelines[name] = min(pipelines.get(name, health), health, key=lambda h: h["age_ms"] or math.inf)
     return {
@@ -32,15 +32,15 @@ def stations_health(stations: Sequence[Station], now: float, with_statistics: bo
     }
 
 
-def unheard_gestures(stations: Sequence[Station]) -> list[str]:
+def unheard_gestures(runners: Sequence[SensorRunner]) -> list[str]:
     """Every worker has the same pipelines, and a gesture needs only one sensor that can see it."""
-    running = [station for station in stations if not station.ended]
-    coverage = next((station.coverage for station in running if station.coverage), None)
-    available = {kind for station in running for kind in (INPUTS if station.inputs is None else station.inputs)}
+    running = [runner for runner in runners if not runner.ended]
+    coverage = next((runner.coverage for runner in running if runner.coverage), None)
+    available = {kind for runner in running for kind in (INPUTS if runner.inputs is None else runner.inputs)}
     behind = [
-        f"{station.name} goes on with the gestures from before the last change: {station.learning_error}"
-        for station in running
-        if station.learning_error
+        f"{runner.name} goes on with the gestures from before the last change: {runner.learning_error}"
+        for runner in running
+        if runner.learning_error
     ]
     return behind + (coverage.problems(available) if coverage else [])
 

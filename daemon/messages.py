@@ -1,4 +1,4 @@
-"""What the supervisor and a station's two processes tell each other."""
+"""What the supervisor and a sensor runner's two processes tell each other."""
 
 from dataclasses import dataclass
 
@@ -63,7 +63,7 @@ class Review:
 
 
 @dataclass(frozen=True)
-class Recall:
+class GetTrack:
     """Answered with a blob of the operator's track between two times, or None if that is too long ago."""
 
     start: float
@@ -71,7 +71,7 @@ class Recall:
 
 
 @dataclass(frozen=True)
-class Look:
+class GetView:
     """Answered with a blob of the reply to `view`, from the next frame."""
 
     depth: bool
@@ -82,7 +82,7 @@ class Finish:
     """There will be no more frames. Answered once all that was pending has been reported."""
 
 
-WorkerRequest = Learn | Record | StopRecording | Review | Recall | Look | Finish
+WorkerRequest = Learn | Record | StopRecording | Review | GetTrack | GetView | Finish
 
 
 @dataclass(frozen=True)

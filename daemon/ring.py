@@ -29,15 +29,15 @@ _TABLE_BYTES = mmap.PAGESIZE
 _ENTRY = np.dtype([("number", np.uint64), ("t", np.float64)])
 _MAX_PIECES = 8
 _SIZES = struct.Struct(f"{_MAX_PIECES}Q")
-_COPIED_BYTES = 1 << 15  # smaller arrays, such as landmarks and shots, are copied out, so that readers may keep them
+_COPIED_BYTES = 1 << 15  # smaller arrays, such as landmarks and crops, are copied out, so that readers may keep them
 
 
 @dataclass(frozen=True)
 class Ring:
-    """The memory, and the reader's bell."""
+    """The memory, and the eventfd that wakes the reader."""
 
     memory: Descriptor
-    bell: Descriptor
+    notifier: Descriptor
 
     @classmethod
     def create(cls) -> Ring:
@@ -106,15 +106,15 @@ class RingWriter(_Mapped):
         self._table["t"][slot] = frame.t
         self._numbers[slot] = number
         self._unlock(slot)
-        os.eventfd_write(self._ring.bell, 1)
+        os.eventfd_write(self._ring.notifier, 1)
 
 
 class RingReader(_Mapped):
-    """`bell` becomes readable when there is a new frame. It counts the frames that were `read`, and those `dropped`."""
+    """`notifier` becomes readable when there is a new frame. It counts the frames `read` and `dropped`."""
 
     def __init__(self, ring: Ring) -> None:
         super().__init__(ring)
-        self.bell = ring.bell
+        self.notifier = ring.notifier
         self.read = self.dropped = 0
         self._last = int(self._numbers.max())
 
@@ -122,7 +122,7 @@ class RingReader(_Mapped):
     def borrow(self) -> Iterator[Frame | None]:
         """The newest frame, unless it has been read. Its pictures are the ring's memory: copy them to keep them."""
         with suppress(BlockingIOError):
-            os.eventfd_read(self.bell)
+            os.eventfd_read(self.notifier)
         for slot in self._numbers.argsort()[::-1].tolist():
             if self._numbers[slot] > self._last and self._lock(slot, fcntl.LOCK_SH):
                 try:

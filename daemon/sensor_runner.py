@@ -25,9 +25,9 @@ log = logging.getLogger(__name__)
 _STALE_S = 0.5  # three frames of the slowest source
 _STABLE_S = 0.8  # an attempt that gave frames after this long had worked, so the next one follows at once
 _STARTING_S = {"worker": STARTING_S, "sensor": 30.0}
-_PATIENCE_S = {"worker": 0.8, "sensor": 1.2}  # for how long a child may be silent
-_LEARNING_PATIENCE_S = 5.0  # a worker that was killed for being busy would only have to learn it all again
-_STREAM_PATIENCE_S = 2.5  # just beyond FFmpeg's own timeout, which names the cause
+_TIMEOUT_S = {"worker": 0.8, "sensor": 1.2}  # for how long a child may be silent
+_LEARNING_TIMEOUT_S = 5.0  # a worker that was killed for being busy would only have to learn it all again
+_STREAM_TIMEOUT_S = 2.5  # just beyond FFmpeg's own timeout, which names the cause
 _SETTLED_FRAMES = 30  # by when a source has given each kind of input that it has
 _STATISTICS_FRAMES = 300
 
@@ -40,7 +40,7 @@ class _Timing(NamedTuple):
     frames: int
 
 
-class Station:
+class SensorRunner:
     """`snapshot` gives the latest gestures. `on_fault` is called when frames stop, before anything is restarted."""
 
     def __init__(
@@ -180,16 +180,16 @@ class Station:
     async def _watch(self, role: str, child: Child) -> NoReturn:
         """Subscribers hear of a failure before the process is ended, which can take a while in a driver."""
         try:
-            await child.watch(_STARTING_S[role], lambda: self._patience_s(role))
+            await child.watch(_STARTING_S[role], lambda: self._timeout_s(role))
         except ChildDied as error:
             self._fail(role, error)
             raise
 
-    def _patience_s(self, role: str) -> float:
+    def _timeout_s(self, role: str) -> float:
         if role == "worker" and self._learning.locked():
-            return _LEARNING_PATIENCE_S
+            return _LEARNING_TIMEOUT_S
         is_stream = role == "sensor" and self._source.kind == "stream"
-        return (_STREAM_PATIENCE_S if is_stream else _PATIENCE_S[role]) + self._backoffs[role].extra_patience_s
+        return (_STREAM_TIMEOUT_S if is_stream else _TIMEOUT_S[role]) + self._backoffs[role].extra_timeout_s
 
     async def _learn(self) -> None:
         """Changes that come meanwhile are learned together afterwards."""

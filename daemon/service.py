@@ -26,7 +26,7 @@ from gestured.daemon.process.child import adopt_descendants
 from gestured.daemon.process.helper import Helper
 from gestured.daemon.process.launcher import Fork, LauncherSetup
 from gestured.daemon.sockets import GuardedSocket
-from gestured.daemon.supervisor import Lasting, Supervisor
+from gestured.daemon.supervisor import SharedServices, Supervisor
 from gestured.daemon.tasks import first_of
 from gestured.sensors.errors import GesturedError
 from gestured.sensors.process.channel import reportable
@@ -34,8 +34,8 @@ from gestured.sensors.process.shared import Descriptor
 
 log = logging.getLogger(__name__)
 
-_LAUNCHER_PATIENCE_S = 2.0
-_ANALYSIS_PATIENCE_S = 60.0  # it runs at a low priority, so a busy machine may keep it waiting
+_LAUNCHER_TIMEOUT_S = 2.0
+_ANALYSIS_TIMEOUT_S = 60.0  # it runs at a low priority, so a busy machine may keep it waiting
 _KEYS_POLL_S = 0.5
 _MAX_SUBSCRIPTION_BYTES = 1024
 _MAX_DESCRIPTORS = 1 << 16
@@ -66,11 +66,11 @@ class _Service:
         self._listeners = Listeners()
         self._libraries: dict[Path, LoadedLibrary] = {}
         self._events = GuardedSocket(zmq.PUB, "listen", _MAX_SUBSCRIPTION_BYTES)
-        self._launcher = Helper("launcher", self._launcher_setup, _LAUNCHER_PATIENCE_S)
-        self._analyst = Helper("analysis", lambda: None, _ANALYSIS_PATIENCE_S, self._fork)
+        self._launcher = Helper("launcher", self._launcher_setup, _LAUNCHER_TIMEOUT_S)
+        self._analysis_process = Helper("analysis", lambda: None, _ANALYSIS_TIMEOUT_S, self._fork)
         self._control = ControlServer()
-        self._lasting = Lasting(
-            self._events.socket, self._fork, self._analyst, self._failures, self._problems, ProblemLog()
+        self._services = SharedServices(
+            self._events.socket, self._fork, self._analysis_process, self._failures, self._problems, ProblemLog()
         )
         self._working: _Setup | None = None  # the last that became ready
         self._key_problems: list[str] = []
@@ -82,7 +82,7 @@ class _Service:
         async with AsyncExitStack() as parts:
             parts.push_async_callback(self._keep_only)
             parts.callback(self._events.close)
-            for part in (self._launcher, self._analyst, self._control):
+            for part in (self._launcher, self._analysis_process, self._control):
                 parts.push_async_callback(part.stop)
             self._launcher.start()  # first, since it takes longest
             setup = await first_of(self._until_stopped(), self._prepared(self._config, running=None))
@@ -112,7 +112,7 @@ class _Service:
 
         self._control.offer(Offers(setup.endpoints.offers["control"], setup.endpoints.keys))
         await self._offer_events(setup.endpoints)
-        supervisor = Supervisor(setup.config, setup.library, setup.endpoints.places, self._lasting)
+        supervisor = Supervisor(setup.config, setup.library, setup.endpoints.places, self._services)
         self._control.handle_with(supervisor.answer)
         try:
             await supervisor.run(until_ended(), ready)
@@ -174,10 +174,10 @@ class _Service:
         return int(await self._launcher.ask(Fork(role, channel, output)))
 
     def _launcher_setup(self) -> LauncherSetup:
-        return LauncherSetup(self._config.needs, not all(source.is_track for source in self._config.sensors))
+        return LauncherSetup(self._config.tracking, not all(source.is_track for source in self._config.sensors))
 
     def _failures(self) -> list[str]:
-        return list(filter(None, (self._control.error, self._launcher.error, self._analyst.error)))
+        return list(filter(None, (self._control.error, self._launcher.error, self._analysis_process.error)))
 
     def _problems(self) -> list[str]:
         return [*filter(None, [self._refusal]), *self._key_problems]

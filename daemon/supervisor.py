@@ -17,17 +17,17 @@ from gestured.daemon.control import requests
 from gestured.daemon.control.enrollment import Enroller
 from gestured.daemon.control.gateway import Call
 from gestured.daemon.control.vocabulary import LoadedLibrary, Vocabulary
-from gestured.daemon.health import ProblemLog, shortened, stations_health, unheard_gestures
+from gestured.daemon.health import ProblemLog, sensors_health, shortened, unheard_gestures
 from gestured.daemon.journal import notify
 from gestured.daemon.process.child import Starter
 from gestured.daemon.process.helper import Helper
 from gestured.daemon.publisher import Publisher
-from gestured.daemon.sensor_runner import Station
+from gestured.daemon.sensor_runner import SensorRunner
 from gestured.daemon.tasks import first_of
 from gestured.models.library.library import UnknownGesture
 from gestured.models.library.settings import BadRequest
 from gestured.pipelines.coverage import engage_problem
-from gestured.pipelines.decision.decider import Arbiter, Event
+from gestured.pipelines.decision.decider import Decider, Event
 from gestured.pipelines.protocol import Report
 from gestured.sensors.errors import SourceError
 from gestured.sensors.process.shared import Blob
@@ -39,29 +39,33 @@ _MARGIN_S, _POSE_S = 0.4, 1.0  # of what is kept around a false event
 
 
 @dataclass(frozen=True)
-class Lasting:
+class SharedServices:
     """What a reload leaves running. `fork` starts a worker. `failures` are of processes, `problems` the rest."""
 
     events: zmq.Socket[bytes]
     fork: Starter
-    analyst: Helper
+    analysis_process: Helper
     failures: Callable[[], list[str]]
     problems: Callable[[], list[str]]
     problem_log: ProblemLog
 
 
 class Supervisor:
-    def __init__(self, config: Config, library: LoadedLibrary, places: dict[str, str], lasting: Lasting) -> None:
-        self._config, self._library, self._lasting = config, library, lasting
+    def __init__(
+        self, config: Config, library: LoadedLibrary, places: dict[str, str], services: SharedServices
+    ) -> None:
+        self._config, self._library, self._services = config, library, services
         self._places = places | {"library": str(library.path)}
-        self._arbiter = Arbiter(config.operator)
-        self._publisher = Publisher(lasting.events, self._arbiter.run)
-        self._stations = [
-            Station(name, source, config, lambda: library.state.snapshot, lasting.fork, self._on_report, self._on_fault)
+        self._decider = Decider(config.operator)
+        self._publisher = Publisher(services.events, self._decider.run)
+        self._runners = [
+            SensorRunner(
+                name, source, config, lambda: library.state.snapshot, services.fork, self._on_report, self._on_fault
+            )
             for name, source in config.named_sensors().items()
         ]
-        self._vocabulary = Vocabulary(library, lasting.analyst, config, self._stations)
-        self._enroller = Enroller(self._stations, self._vocabulary, self._publisher, self._silence)
+        self._vocabulary = Vocabulary(library, services.analysis_process, config, self._runners)
+        self._enroller = Enroller(self._runners, self._vocabulary, self._publisher, self._silence)
         self._library_changed = asyncio.Event()
         self._commands: deque[Event] = deque(maxlen=100)
 
@@ -81,18 +85,18 @@ class Supervisor:
 
     async def _stop_commands(self) -> None:
         self._library.on_change = lambda: None
-        self._publish(self._arbiter.end_holds("shutdown"))
-        self._arbiter.learn({})
+        self._publish(self._decider.end_holds("shutdown"))
+        self._decider.learn({})
         await self._enroller.close()
 
     async def _watch(self) -> None:
-        async def until_all_ended(station: Station) -> None:
-            await station.run()
-            self._publish(self._arbiter.end_holds("shutdown", station.name))
-            if not all(station.ended for station in self._stations):
+        async def until_all_ended(runner: SensorRunner) -> None:
+            await runner.run()
+            self._publish(self._decider.end_holds("shutdown", runner.name))
+            if not all(runner.ended for runner in self._runners):
                 await asyncio.Event().wait()
 
-        await first_of(*map(until_all_ended, self._stations))
+        await first_of(*map(until_all_ended, self._runners))
 
     async def _follow_library(self) -> None:
         """For the changes that other programs make to the file."""
@@ -104,49 +108,49 @@ class Supervisor:
         due, is_ready, was_ok = time.monotonic(), False, set[str]()
         for beat in itertools.count():
             now, gestures = time.monotonic(), len(self._library.state.settings)
-            running = [station for station in self._stations if not station.ended]
-            ok = {station.name for station in running if station.state(now) == "ok"}
+            running = [runner for runner in self._runners if not runner.ended]
+            ok = {runner.name for runner in running if runner.state(now) == "ok"}
             for name in was_ok - ok:
-                self._publish(self._arbiter.end_holds("fault", name))
+                self._publish(self._decider.end_holds("fault", name))
             was_ok = ok
-            if not is_ready and all(station.is_working and station.state(now) != "starting" for station in running):
+            if not is_ready and all(runner.is_working and runner.state(now) != "starting" for runner in running):
                 log.info("ready with %d gestures; events at %s", gestures, self._places["events"])
                 is_ready = True
                 ready()
-            self._lasting.problem_log.update(shortened([*self._hearing_problems(now), *self._library.state.problems]))
+            self._services.problem_log.update(shortened([*self._hearing_problems(now), *self._library.state.problems]))
             self._publisher.notice("heartbeat/", health := self._health(now))
             if beat % _WATCHDOG_BEATS == 0:
                 # A missing camera is no reason to restart everything. A worker that will not come back is.
-                fed = ["WATCHDOG=1"] if all(station.is_working for station in running) else []
+                fed = ["WATCHDOG=1"] if all(runner.is_working for runner in running) else []
                 notify(f"STATUS={health['state']}, {gestures} gestures, {len(health['problems'])} problems", *fed)
             due = max(due + _HEARTBEAT_S, now)
             await asyncio.sleep(due - time.monotonic())
 
     def _health(self, now: float, with_statistics: bool = False) -> dict[str, Any]:
-        health = stations_health(self._stations, now, with_statistics)
+        health = sensors_health(self._runners, now, with_statistics)
         health["problems"] = shortened([*self._failures(), *self._hearing_problems(now), *self._library.state.problems])
         return health | {"state": "enrolling"} if self._enroller.live else health
 
     def _failures(self) -> list[str]:
         """Of processes. They are logged where they are noticed, since they may be over before the next heartbeat."""
-        helpers = [*self._lasting.failures(), *filter(None, [self._library.error])]
-        return [*(failure for station in self._stations for failure in station.failures()), *helpers]
+        helpers = [*self._services.failures(), *filter(None, [self._library.error])]
+        return [*(failure for runner in self._runners for failure in runner.failures()), *helpers]
 
     def _hearing_problems(self, now: float) -> list[str]:
         """Whatever else keeps a gesture from being heard, apart from the library's damage."""
         engage = engage_problem(self._config.operator.engage, self._library.state.settings)
         late = (
-            f"{station.name} gives no fresh frames: the source has stalled, or the machine is overloaded"
-            for station in self._stations
-            if not station.ended and station.state(now) == "degraded" and not station.failures()
+            f"{runner.name} gives no fresh frames: the source has stalled, or the machine is overloaded"
+            for runner in self._runners
+            if not runner.ended and runner.state(now) == "degraded" and not runner.failures()
         )
-        return [*late, *filter(None, [engage]), *unheard_gestures(self._stations), *self._lasting.problems()]
+        return [*late, *filter(None, [engage]), *unheard_gestures(self._runners), *self._services.problems()]
 
     async def answer(self, call: Call, gone: asyncio.Event) -> dict[str, Any] | Blob:
         match request := call.request:
             case requests.Status():
                 health = self._health(time.monotonic(), with_statistics=True)
-                own = {"gestures": len(self._library.state.settings), "mode": self._arbiter.mode}
+                own = {"gestures": len(self._library.state.settings), "mode": self._decider.mode}
                 return self._publisher.stamp() | health | self._places | own
             case requests.Enroll():
                 return await self._enroller.enroll(request, call.attachment, gone)
@@ -156,7 +160,7 @@ class Supervisor:
                 return await self._enroller.capture(request, gone)
             case requests.Mode(names):
                 await self._vocabulary.check_known(names or ())
-                self._publish(self._arbiter.set_mode(None if names is None else frozenset(names)))
+                self._publish(self._decider.set_mode(None if names is None else frozenset(names)))
                 return {"mode": names}
             case requests.Reject(name):
                 return await self._reject(name)
@@ -169,11 +173,11 @@ class Supervisor:
 
     async def _apply(self, request: requests.LibraryRequest, document: Blob | None) -> dict[str, Any] | Blob:
         reply = await self._vocabulary.apply(request, document)
-        match request, reply, self._arbiter.mode:
+        match request, reply, self._decider.mode:
             case requests.List(), dict(), _:
                 reply["problems"] = [*self._hearing_problems(time.monotonic()), *reply["problems"]]
             case requests.Rename(name, to), _, frozenset() as mode if name in mode:  # or it would be off from now on
-                self._publish(self._arbiter.set_mode(mode - {name} | {to}))
+                self._publish(self._decider.set_mode(mode - {name} | {to}))
         return reply
 
     async def _reject(self, name: str | None) -> dict[str, Any]:
@@ -182,7 +186,7 @@ class Supervisor:
             raise UnknownGesture("there has been no such event")
         end = event.end + (_MARGIN_S if event.phase == "trigger" else _POSE_S)
         await asyncio.sleep(end - time.monotonic())
-        track = await self._station(event.sensor).ask(messages.Recall(event.start - _MARGIN_S, end))
+        track = await self._runner(event.sensor).ask(messages.GetTrack(event.start - _MARGIN_S, end))
         if track is None:
             raise UnknownGesture(f"the last '{event.gesture}' was more than a minute ago, and is forgotten")
         gesture = await self._vocabulary.add_counterexample(event.gesture, track)
@@ -191,30 +195,30 @@ class Supervisor:
         return {"gesture": gesture}
 
     async def _view(self, request: requests.View) -> Blob:
-        station = self._station(request.sensor)
+        runner = self._runner(request.sensor)
         try:
-            return cast(Blob, await asyncio.wait_for(station.ask(messages.Look(request.depth)), 1))
+            return cast(Blob, await asyncio.wait_for(runner.ask(messages.GetView(request.depth)), 1))
         except TimeoutError:
-            raise SourceError(f"{station.name} gives no frames") from None
+            raise SourceError(f"{runner.name} gives no frames") from None
 
-    def _station(self, name: str | None) -> Station:
-        for station in self._stations:
-            if name in (None, station.name):
-                return station
+    def _runner(self, name: str | None) -> SensorRunner:
+        for runner in self._runners:
+            if name in (None, runner.name):
+                return runner
         raise BadRequest(f"there is no sensor named {name!r:.80}")
 
     def _on_library_change(self) -> None:
-        self._publish(self._arbiter.learn(self._library.state.settings))
+        self._publish(self._decider.learn(self._library.state.settings))
         self._library_changed.set()
 
     def _silence(self, enrolling: bool) -> None:
-        self._publish(self._arbiter.set_enrolling(enrolling))
+        self._publish(self._decider.set_enrolling(enrolling))
 
     def _on_report(self, report: Report) -> None:
-        self._publish(self._arbiter.step(report))
+        self._publish(self._decider.step(report))
 
     def _on_fault(self, sensor: str) -> None:
-        self._publish(self._arbiter.end_holds("fault", sensor))
+        self._publish(self._decider.end_holds("fault", sensor))
         self._publisher.notice("heartbeat/", self._health(time.monotonic()))
 
     def _publish(self, events: Iterable[Event]) -> None:

@@ -39,21 +39,21 @@ class Worker:
         self._channel = channel
         self._engine = Engine(setup.options)
         self._stream = Stream(self._engine)
-        self._observer = Observer(setup.options.needs, setup.has_pictures)
+        self._observer = Observer(setup.options.tracking, setup.has_pictures)
         self._offered: set[str] = set()
         self._past: deque[Frame] = deque()
-        self._looks: deque[tuple[int, bool]] = deque(maxlen=64)
+        self._view_requests: deque[tuple[int, bool]] = deque(maxlen=64)
         self._gestures: dict[str, Gesture] = {}
         self._has_learned = False
         self._recording: tuple[int, Recorder] | None = None
         self._ring = RingReader(setup.ring)
-        self._aside = ThreadPoolExecutor(1)
+        self._background = ThreadPoolExecutor(1)
         sys.setswitchinterval(0.0002)  # a frame lets go of the interpreter often, and must get it back soon
 
     def serve(self) -> NoReturn:
         while True:
-            ready, _, _ = select.select([self._channel.fileno(), self._ring.bell], [], [], ALIVE_S)
-            if self._ring.bell in ready:
+            ready, _, _ = select.select([self._channel.fileno(), self._ring.notifier], [], [], ALIVE_S)
+            if self._ring.notifier in ready:
                 # The first learning does not pause for frames, since they give no events until it is done.
                 with processing_frame() if self._has_learned else nullcontext():
                     self._process_frame()
@@ -72,14 +72,14 @@ class Worker:
             self._past.append(frame)
             while frame.t - self._past[0].t > _MEMORY_S:
                 self._past.popleft()
-            if self._looks:
-                self._answer_looks(captured, frame)
+            if self._view_requests:
+                self._answer_views(captured, frame)
 
-    def _answer_looks(self, captured: Frame, frame: Frame) -> None:
+    def _answer_views(self, captured: Frame, frame: Frame) -> None:
         """Each picture is made once, however many clients wait for it."""
         fields, replies = {"ok": True, "sensor": frame.sensor, "scores": self._stream.scores()}, {}
-        while self._looks:
-            number, depth = self._looks.pop()
+        while self._view_requests:
+            number, depth = self._view_requests.pop()
             if depth not in replies:
                 replies[depth] = Blob.of(msgspec.json.encode(fields | viewed(captured, frame, depth)))
             self._channel.send(Answer(number, replies[depth]))
@@ -95,7 +95,7 @@ class Worker:
         try:
             if shown := advance(recorder):
                 self._recording = None
-                self._answer_aside(number, lambda: PackedDemonstration.of(shown))
+                self._answer_in_background(number, lambda: PackedDemonstration.of(shown))
         except EnrollmentError as refusal:
             self._recording = None
             self._channel.send(Answer(number, error=refusal))
@@ -106,25 +106,25 @@ class Worker:
                 self._recording = number, Recorder(self._engine, kind, timeout_s)
             case messages.StopRecording():
                 self._recording = None
-            case messages.Look(depth):
-                self._looks.append((number, depth))
-            case messages.Recall(start, end):
+            case messages.GetView(depth):
+                self._view_requests.append((number, depth))
+            case messages.GetTrack(start, end):
                 frames = [frame for frame in self._past if start <= frame.t <= end]
                 is_whole = frames and frames[0].t - start < 0.5
-                self._answer_aside(number, lambda: _packed_track(frames) if is_whole else None)
+                self._answer_in_background(number, lambda: _packed_track(frames) if is_whole else None)
             case messages.Finish():
                 self._process_frame()
                 self._report(self._stream.finish())
                 self._advance_recording(Recorder.finish)
-                self._answer_aside(number, lambda: None)
+                self._answer_in_background(number, lambda: None)
             case messages.Learn(snapshot):
-                self._answer_aside(number, lambda: self._learn(snapshot))
+                self._answer_in_background(number, lambda: self._learn(snapshot))
             case messages.Review(name):
-                self._answer_aside(number, lambda: self._review(name))
+                self._answer_in_background(number, lambda: self._review(name))
 
-    def _answer_aside(self, number: int, work: Callable[[], object]) -> None:
+    def _answer_in_background(self, number: int, work: Callable[[], object]) -> None:
         """What may take long, beside the frames and in the order in which it was asked."""
-        self._aside.submit(self._channel.answer, number, work)
+        self._background.submit(self._channel.answer, number, work)
 
     def _learn(self, snapshot: Snapshot) -> Coverage:
         with _exempt_from_collection():
@@ -170,7 +170,7 @@ def _packed_track(frames: list[Frame]) -> Blob:
 def _offered(frame: Frame) -> set[str]:
     kinds = {
         "color": frame.color is not None,
-        "depth": frame.depth is not None or frame.shot is not None,
+        "depth": frame.depth is not None or frame.crop is not None,
         "landmarks": frame.people is not None,
     }
     return {kind for kind, present in kinds.items() if present}

@@ -11,13 +11,13 @@ from pathlib import Path
 from gestured.models.library.gestures import check_frame_rate
 from gestured.models.library.settings import MAX_CLIP_S, check_clip_length
 from gestured.models.tracking.observer import Observer
-from gestured.models.tracking.options import Needs
+from gestured.models.tracking.options import TrackingOptions
 from gestured.sensors.errors import SourceError
 from gestured.sensors.frames import Frame
 from gestured.sensors.source import open_recording
 from gestured.sensors.track import Track
 
-_EVERYTHING = Needs()
+_EVERYTHING = TrackingOptions()
 _FRAMES_AHEAD = 4
 
 
@@ -36,8 +36,8 @@ class Clip:
     ) -> None:
         self.path, self.start, self.end = Path(path), start, end
         self._recording = open_recording(self.path, None if depth is None else Path(depth))
-        self._observed: dict[Needs, list[Frame]] = {}
-        self._tracks: dict[Needs, Track] = {}
+        self._observed: dict[TrackingOptions, list[Frame]] = {}
+        self._tracks: dict[TrackingOptions, Track] = {}
         file_start, file_end = self._recording.span
         if not (start if start is not None else -math.inf) < (end if end is not None else math.inf):
             raise SourceError(f"{self.path}: the start ({start}) must come before the end ({end})")
@@ -50,30 +50,32 @@ class Clip:
     def __repr__(self) -> str:
         return f"Clip({str(self.path)!r}, start={self.start}, end={self.end})"
 
-    def frames(self, needs: Needs = _EVERYTHING) -> Iterator[Frame]:
-        """Each frame's time, people and shot, as the daemon sees them."""
+    def frames(self, tracking: TrackingOptions = _EVERYTHING) -> Iterator[Frame]:
+        """Each frame's time, people and crop, as the daemon sees them."""
         if isinstance(self._recording, Track):
-            yield from Observer(needs, has_pictures=False).observe_all(self._recording.frames(self.start, self.end))
-        elif needs in self._observed:
-            yield from self._observed[needs]
+            yield from Observer(tracking, has_pictures=False).observe_all(self._recording.frames(self.start, self.end))
+        elif tracking in self._observed:
+            yield from self._observed[tracking]
         else:
             observed = []
-            for frame in Observer(needs).observe_all(_ahead(self._recording.frames(self.start, self.end))):
+            for frame in Observer(tracking).observe_all(_ahead(self._recording.frames(self.start, self.end))):
                 if self.duration <= MAX_CLIP_S:  # a long recording must not fill the memory
                     observed.append(frame)
                 yield frame
             if observed:
-                self._observed[needs] = observed
+                self._observed[tracking] = observed
 
-    def seen(self, needs: Needs = _EVERYTHING) -> Track:
+    def seen(self, tracking: TrackingOptions = _EVERYTHING) -> Track:
         """The operator, for a clip that holds one gesture."""
         check_clip_length(self.duration)
-        if needs not in self._tracks:
+        if tracking not in self._tracks:
             whole = self._recording
-            track = whole.between(self.start, self.end) if isinstance(whole, Track) else Track.of([*self.frames(needs)])
+            track = (
+                whole.between(self.start, self.end) if isinstance(whole, Track) else Track.of([*self.frames(tracking)])
+            )
             check_frame_rate(track.t)
-            self._tracks[needs] = track if needs.shots else replace(track, film=None)
-        return self._tracks[needs]
+            self._tracks[tracking] = track if tracking.crops else replace(track, crops=None)
+        return self._tracks[tracking]
 
     @property
     def track(self) -> Track:

@@ -14,7 +14,7 @@ from gestured.models.library.library import Library
 from gestured.models.library.settings import Kind
 from gestured.models.library.sqlite_file import StoredLibrary
 from gestured.pipelines.coverage import Coverage, engage_problem
-from gestured.pipelines.decision.decider import Arbiter, Event
+from gestured.pipelines.decision.decider import Decider, Event
 from gestured.pipelines.engine import Engine, Match
 from gestured.pipelines.options import Options
 from gestured.pipelines.stream import Stream
@@ -55,20 +55,20 @@ class Recognizer:
         """Teach a gesture, or add an example to a known one. `EnrollmentError` says why a take is unusable."""
         self.library.refresh()
         usual = self.library.kind_to_teach(name, kind)
-        shown = self._engine.examine(clip.seen(self._engine.options.needs), kind, usual)
+        shown = self._engine.examine(clip.seen(self._engine.options.tracking), kind, usual)
         gesture = self.library.add(name, shown.kind, shown.example, settings)
         return Enrollment(gesture, lambda gesture: self._taught().warnings(gesture.intact()))
 
     def reject(self, name: str, clip: Clip) -> Gesture:
         """What the clip shows is not this gesture, however like it."""
         self.library.refresh()
-        return self.library.add_counterexample(name, Example(clip.seen(self._engine.options.needs).from_zero()))
+        return self.library.add_counterexample(name, Example(clip.seen(self._engine.options.tracking).from_zero()))
 
     def rank(self, clip: Clip, top: int | None = None) -> list[Match]:
         """Every gesture or the `top` ones, best first, for a clip that holds one. Empty where nothing can be seen."""
         if top is not None and top < 1:
             raise ValueError(f"top must be at least 1, not {top}")
-        return self._taught().rank(clip.seen(self._engine.options.needs), top)
+        return self._taught().rank(clip.seen(self._engine.options.tracking), top)
 
     def spot(self, clip: Clip) -> list[Event]:
         """The events that the daemon would give, in the seconds of the clip's file."""
@@ -76,16 +76,16 @@ class Recognizer:
 
     def events(self, clip: Clip) -> Iterator[Event]:
         """The same, one by one as they are found."""
-        stream, arbiter = Stream(self._taught()), Arbiter(self._engine.options.operator)
-        arbiter.learn({name: gesture.settings for name, gesture in self.library.gestures.items()})
+        stream, decider = Stream(self._taught()), Decider(self._engine.options.operator)
+        decider.learn({name: gesture.settings for name, gesture in self.library.gestures.items()})
         if self._checked != self._learned:
             self._checked = self._learned
             self._warn(self._unheard())
         sensor = clip.path.stem
-        for frame in clip.frames(self._engine.options.needs):
-            yield from arbiter.step(stream.step(replace(frame, sensor=sensor)))
-        yield from arbiter.step(stream.finish())
-        yield from arbiter.end_holds("shutdown")
+        for frame in clip.frames(self._engine.options.tracking):
+            yield from decider.step(stream.step(replace(frame, sensor=sensor)))
+        yield from decider.step(stream.finish())
+        yield from decider.end_holds("shutdown")
 
     def problems(self) -> list[str]:
         """A sentence for each thing in the library or the options that keeps a gesture from being heard."""

@@ -9,11 +9,11 @@ from gestured.models.library.gestures import Example, Gesture
 from gestured.models.library.settings import BadRequest, EnrollmentError, Kind
 from gestured.pipelines.coverage import Input
 from gestured.pipelines.decision.fusion import COUNTER, DECOY
-from gestured.pipelines.feature_cache import derived
+from gestured.pipelines.feature_cache import cached
 from gestured.pipelines.matching.ranking import Ranker
 from gestured.pipelines.options import Options
-from gestured.pipelines.protocol import Demonstration, Pipeline, Sight, Take
-from gestured.pipelines.registry import assemble
+from gestured.pipelines.protocol import Demonstration, Pipeline, Take, Visibility
+from gestured.pipelines.registry import build_pipelines
 from gestured.sensors.frames import Person
 from gestured.sensors.track import Track
 
@@ -34,7 +34,7 @@ class Engine:
         self.options = options
         self.sees_backs = False  # some gesture was taught with the back to the camera
         self.for_anyone: set[str] = set()
-        self.pipelines, self._views = assemble(options)
+        self.pipelines, self._views = build_pipelines(options)
         self._unprepared: Sequence[Gesture] | None = None
         self.ranker = Ranker(self._views, ())
 
@@ -61,9 +61,9 @@ class Engine:
         return self
 
     def _owner(self, example: Example, kind: Kind) -> Pipeline | None:
-        owner, best = None, Sight.NOTHING
+        owner, best = None, Visibility.NOTHING
         for pipeline in self.pipelines:
-            if best < Sight.THE_GESTURE and (sight := pipeline.sees(example, kind)) > best:
+            if best < Visibility.THE_GESTURE and (sight := pipeline.sees(example, kind)) > best:
                 owner, best = pipeline, sight
         return owner
 
@@ -73,7 +73,7 @@ class Engine:
         for example in gesture.examples:
             if owner := self._owner(example, kind):
                 learners = (p for p in self.pipelines if _also_learns(p, owner) and p.sees(example, kind))
-                found |= {"depth" if pipeline.needs_depth else "landmarks" for pipeline in learners}
+                found |= {"depth" if pipeline.uses_depth else "landmarks" for pipeline in learners}
         return frozenset(found)
 
     def check_kind(self, gesture: Gesture) -> None:
@@ -88,7 +88,7 @@ class Engine:
         if kind is None and usual:
             with suppress(EnrollmentError):
                 return self.examine(track, usual)
-        return derived(track, (self.options, kind), lambda: self._examined(track, kind))
+        return cached(track, (self.options, kind), lambda: self._examined(track, kind))
 
     def _examined(self, track: Track, kind: Kind | None) -> Demonstration:
         """If no pipeline can use the take, the one that saw most says why."""
@@ -100,7 +100,7 @@ class Engine:
                 if refusal.code == "too_long" and not takes:
                     raise
                 refusals.append(refusal)
-            if takes and takes[-1].telling:
+            if takes and takes[-1].is_distinctive:
                 return _cut(track, takes[-1])
         if not takes:
             raise min(refusals, key=lambda refusal: refusal.code == "nobody_seen")
@@ -114,7 +114,7 @@ class Engine:
             if take == "recording":
                 return take
             if isinstance(take, Take):
-                if take.telling:
+                if take.is_distinctive:
                     return _cut(track, take)
                 takes.append(take)
         return _cut(track, takes[0]) if takes else "waiting"
@@ -122,11 +122,11 @@ class Engine:
     def warnings(self, gesture: Gesture) -> list[str]:
         kind = gesture.settings.kind
         if owner := self.prepare()._owner(gesture.examples[-1], kind):
-            doubts = owner.doubts(gesture)
-            alike = {name.removeprefix(DECOY) for name in doubts.alike if not name.startswith(COUNTER)}
+            lookalikes = owner.lookalikes(gesture)
+            alike = {name.removeprefix(DECOY) for name in lookalikes.alike if not name.startswith(COUNTER)}
             return [
                 *(f"it is very like '{name}', and may be taken for it" for name in sorted(alike - {gesture.name})),
-                *(f"it is like an everyday movement ({name}), which may set it off" for name in doubts.habits[:1]),
+                *(f"it is like an everyday movement ({name}), which may set it off" for name in lookalikes.habits[:1]),
             ]
         return [f"'{gesture.name}' is a {kind} and this take is none, so it helps only in searches"]
 
@@ -136,7 +136,7 @@ class Engine:
 
 def _also_learns(pipeline: Pipeline, owner: Pipeline) -> bool:
     """Whether it learns the examples that `owner` sees best."""
-    return pipeline is owner or (pipeline.needs_depth and owner.name != "hands")
+    return pipeline is owner or (pipeline.uses_depth and owner.name != "hands")
 
 
 def _decoys(gestures: Sequence[Gesture], own: Sequence[Gesture]) -> Iterator[Gesture]:

@@ -7,13 +7,13 @@ from weakref import WeakKeyDictionary
 from gestured.pipelines.scheduling import yield_to_frames
 from gestured.sensors.track import Track
 
-_DERIVED: WeakKeyDictionary[Track, dict[Hashable, Any]] = WeakKeyDictionary()
+_CACHE: WeakKeyDictionary[Track, dict[Hashable, Any]] = WeakKeyDictionary()
 
 
-def derived[Value](track: Track, key: Hashable, compute: Callable[[], Value]) -> Value:
+def cached[Value](track: Track, key: Hashable, compute: Callable[[], Value]) -> Value:
     """The value must not refer to the track."""
     yield_to_frames()  # serves most loops over a library's examples
-    known = _DERIVED.setdefault(track, {})
+    known = _CACHE.setdefault(track, {})
     if key not in known:
         known[key] = compute()
     value: Value = known[key]

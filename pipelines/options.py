@@ -5,7 +5,7 @@ from typing import Annotated, Literal, get_args
 
 import msgspec
 
-from gestured.models.tracking.options import Needs, Zone
+from gestured.models.tracking.options import TrackingOptions, Zone
 from gestured.sensors.errors import GesturedError
 
 PipelineName = Literal["skeleton", "hands", "signs", "voting", "alstf"]
@@ -72,10 +72,10 @@ class Options(_Strict, frozen=True, kw_only=True):
     operator: OperatorOptions = OperatorOptions()
 
     @property
-    def needs(self) -> Needs:
+    def tracking(self) -> TrackingOptions:
         wanted = set(self.pipelines)
         people = bool(wanted - DEPTH_PIPELINES or self.operator.zone)
-        return Needs(people, bool(wanted & DEPTH_PIPELINES), self.operator.zone, self.operator.anyone)
+        return TrackingOptions(people, bool(wanted & DEPTH_PIPELINES), self.operator.zone, self.operator.anyone)
 
     def with_pipelines(self, names: Sequence[str] | None) -> Options:
         if names is None:

@@ -11,7 +11,7 @@ from gestured.sensors.frames import Person
 from gestured.sensors.track import Track
 
 if TYPE_CHECKING:  # the supervisor reads reports, and must not load the compiler for that
-    from gestured.pipelines.rgbd.quantization import Moment
+    from gestured.pipelines.rgbd.quantization import QuantizedKeypoints
 
 Side = Literal["left", "right", "both"]
 Position = tuple[float, float, float]
@@ -19,7 +19,7 @@ NOBODY = Person(0)
 TOO_ALIKE = 0.75  # of a threshold: closer than this, ordinary variation crosses over
 
 
-class Sight(IntEnum):
+class Visibility(IntEnum):
     NOTHING = 0
     SOMETHING = 1
     THE_GESTURE = 2
@@ -41,11 +41,11 @@ class Candidate:
     person: int
     side: Side | None = None
     position: Position | None = None
-    explain: dict[str, Verdict] | None = None
+    explain: dict[str, PipelineScore] | None = None
 
 
 @dataclass(frozen=True)
-class Verdict:
+class PipelineScore:
     """What one pipeline made of a performance. `score` is None if it was nowhere near."""
 
     score: float | None
@@ -73,16 +73,16 @@ class Demonstration:
 
 @dataclass(frozen=True)
 class Take:
-    """Where in a track the demonstration lies, in seconds. Unless it is `telling`, another pipeline may see more."""
+    """Where in a track the demonstration lies, in seconds. Unless `is_distinctive`, another may see more."""
 
     kind: Kind
     start: float
     end: float
-    telling: bool = True
+    is_distinctive: bool = True
 
 
 @dataclass(frozen=True)
-class Doubts:
+class Lookalikes:
     """The gestures that a take is too much like, and the everyday movements that would pass for it."""
 
     alike: Sequence[str] = ()
@@ -90,20 +90,20 @@ class Doubts:
 
 
 @dataclass(frozen=True)
-class Sighting:
-    """What one frame shows of the operator. `moment` is None in a frame without a shot."""
+class Observation:
+    """What one frame shows of the operator. `keypoints` is None in a frame without a crop."""
 
     t: float
     person: Person = NOBODY
-    moment: Moment | None = None
+    keypoints: QuantizedKeypoints | None = None
 
 
-class Watcher(Protocol):
-    """One pipeline's state for one person, or for one stream of shots."""
+class Matcher(Protocol):
+    """One pipeline's state for one person, or for one stream of crops."""
 
     pipeline: str
 
-    def step(self, view: Sighting) -> list[Candidate]: ...
+    def step(self, view: Observation) -> list[Candidate]: ...
 
     def scores(self, seconds: float) -> dict[str, float]:
         """The lowest in the last `seconds`, for each gesture that it knows. Empty if it sees nothing."""
@@ -119,8 +119,8 @@ class Pipeline(Protocol):
     def name(self) -> str: ...
 
     @property
-    def needs_depth(self) -> bool:
-        """Whether it looks at shots, and not at landmarks."""
+    def uses_depth(self) -> bool:
+        """Whether it looks at crops, and not at landmarks."""
 
     def examine(self, track: Track, kind: Kind | None) -> Take:
         """Find the demonstration, or raise `EnrollmentError`."""
@@ -128,13 +128,13 @@ class Pipeline(Protocol):
     def completed(self, track: Track, kind: Kind | None) -> Take | Literal["waiting", "recording"]:
         """The same for a track that is still growing: the first demonstration, once it is over."""
 
-    def sees(self, example: Example, kind: Kind) -> Sight:
+    def sees(self, example: Example, kind: Kind) -> Visibility:
         """How well it could spot the gesture by this example."""
 
     def learn(self, gestures: Sequence[Gesture]) -> None:
         """Spot exactly these from now on. Watchers carry on."""
 
-    def doubts(self, gesture: Gesture) -> Doubts:
+    def lookalikes(self, gesture: Gesture) -> Lookalikes:
         """About a gesture's newest example, next to the gestures that are known."""
 
-    def watch(self) -> Watcher: ...
+    def watch(self) -> Matcher: ...

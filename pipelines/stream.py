@@ -8,8 +8,8 @@ from gestured.pipelines.decision.fusion import DECOY, Scores, explanation, holds
 from gestured.pipelines.engine import TURNED_AWAY, Engine
 from gestured.pipelines.matching.postures import MAX_GAP_S
 from gestured.pipelines.matching.spotting import lowest_scores
-from gestured.pipelines.protocol import NOBODY, Candidate, Report, Sighting, Watcher
-from gestured.pipelines.rgbd.quantization import Coder
+from gestured.pipelines.protocol import NOBODY, Candidate, Matcher, Observation, Report
+from gestured.pipelines.rgbd.quantization import Quantizer
 from gestured.sensors.frames import Frame
 
 _ABSENCE_S = 0.4  # someone who leaves gives no more frames for their last motion to wait for
@@ -21,10 +21,10 @@ class Stream:
 
     def __init__(self, engine: Engine) -> None:
         self._engine = engine.prepare()
-        self._watchers: dict[int, list[Watcher]] = {}
+        self._watchers: dict[int, list[Matcher]] = {}
         self._seen_t: dict[int, float] = {}
-        self._depth_watchers = [p.watch() for p in engine.pipelines if p.needs_depth]
-        self._coder = Coder(with_forests="voting" in engine.options.pipelines)
+        self._depth_watchers = [p.watch() for p in engine.pipelines if p.uses_depth]
+        self._coder = Quantizer(with_forests="voting" in engine.options.pipelines)
         self._last, self._operator = Frame(0.0), NOBODY.id
 
     def step(self, frame: Frame) -> Report:
@@ -34,27 +34,29 @@ class Stream:
             counts = person is operator or engine.options.operator.anyone or engine.for_anyone
             if counts and (person.turn < TURNED_AWAY or engine.sees_backs):
                 if person.id not in self._watchers:
-                    self._watchers[person.id] = [p.watch() for p in engine.pipelines if not p.needs_depth]
+                    self._watchers[person.id] = [p.watch() for p in engine.pipelines if not p.uses_depth]
                 self._seen_t[person.id] = frame.t
-                found += [c for watcher in self._watchers[person.id] for c in watcher.step(Sighting(frame.t, person))]
+                found += [
+                    c for matcher in self._watchers[person.id] for c in matcher.step(Observation(frame.t, person))
+                ]
         for absent in [id_ for id_, seen_t in self._seen_t.items() if frame.t - seen_t > _ABSENCE_S]:
-            found += [c for watcher in self._watchers[absent] for c in watcher.finish()]
+            found += [c for matcher in self._watchers[absent] for c in matcher.finish()]
             if frame.t - self._seen_t[absent] > MAX_GAP_S:
                 del self._watchers[absent], self._seen_t[absent]
         filmed = (
-            frame.shot and self._depth_watchers and (not operator or operator.turn < TURNED_AWAY or engine.sees_backs)
+            frame.crop and self._depth_watchers and (not operator or operator.turn < TURNED_AWAY or engine.sees_backs)
         )
-        view = Sighting(
-            frame.t, operator or NOBODY, self._coder.step(frame.t, frame.shot) if frame.shot and filmed else None
+        view = Observation(
+            frame.t, operator or NOBODY, self._coder.step(frame.t, frame.crop) if frame.crop and filmed else None
         )
-        found += [c for watcher in self._depth_watchers for c in watcher.step(view)]
+        found += [c for matcher in self._depth_watchers for c in matcher.step(view)]
         people = tuple(person.id for person in frame.people or ())
         return Report(frame.sensor, frame.t, people, list(self._weighed(found)), operator.id if operator else None)
 
     def finish(self) -> Report:
         """What was still pending when the frames ended."""
         groups = *self._watchers.values(), self._depth_watchers
-        found = [candidate for group in groups for watcher in group for candidate in watcher.finish()]
+        found = [candidate for group in groups for matcher in group for candidate in matcher.finish()]
         return Report(self._last.sensor, self._last.t, (), list(self._weighed(found)))
 
     def scores(self) -> dict[str, float]:
@@ -77,6 +79,6 @@ class Stream:
         )
         watchers += self._depth_watchers if person in (self._operator, NOBODY.id) else ()
         scores: dict[str, dict[str, float]] = {}
-        for watcher in watchers:
-            scores.setdefault(watcher.pipeline, {}).update(watcher.scores(seconds))
+        for matcher in watchers:
+            scores.setdefault(matcher.pipeline, {}).update(matcher.scores(seconds))
         return scores

@@ -15,7 +15,7 @@ from gestured.sensors.process.isolation import isolated
 from gestured.sensors.settings import Source
 from gestured.sensors.source import captured
 
-_PATIENCE_S, _MEASURED_S, _SLOW_FPS = 30, 2.0, 14
+_TIMEOUT_S, _MEASURED_S, _SLOW_FPS = 30, 2.0, 14
 # By vendor, or by vendor and product.
 _DEPTH_CAMERAS = {
     "045e:097c": "Azure Kinect",
@@ -51,7 +51,7 @@ def cameras() -> Iterator[Finding]:
     }
     for library, lister in listers.items():
         try:
-            yield from isolated(library, _PATIENCE_S, lister)
+            yield from isolated(library, _TIMEOUT_S, lister)
         except SourceError as error:
             yield Finding(library, "absent", str(error))
     without = "our own tracker is used. To use NiTE2, set NITE2_REDIST to its folder"
@@ -90,7 +90,7 @@ def usb_problems(root: Path) -> Iterator[Finding]:
 
 def measured(source: Source) -> Finding:
     try:
-        (finding,) = isolated(source.label, _PATIENCE_S, _measure, source)
+        (finding,) = isolated(source.label, _TIMEOUT_S, _measure, source)
     except SourceError as error:
         return Finding(source.label, "problem", str(error))
     return finding

@@ -25,8 +25,8 @@ SIDES = np.array([LEFT, RIGHT])
 OTHER_SIDE = np.r_[:LEFT, RIGHT : len(JOINTS), LEFT:RIGHT]  # each joint's twin
 HAND_POINTS = 21
 MAX_SIDE = 1280  # of a picture: enough for the hands of someone four metres away, and more only costs time
-SHOT_SHAPE, SHOT_PIXEL_M, SHOT_RATE_HZ = (120, 160), 0.0115, 15.0
-MAX_SHOT_GAP_S = 0.45  # shots further apart were framed differently, and show no movement
+CROP_SHAPE, CROP_PIXEL_M, CROP_RATE_HZ = (120, 160), 0.0115, 15.0
+MAX_CROP_GAP_S = 0.45  # crops further apart were framed differently, and show no movement
 CHEST_LEVEL, FAR_LEVEL = 170, 255
 
 
@@ -81,8 +81,8 @@ class Person:
 
 
 @dataclass(frozen=True, eq=False)
-class Shot:
-    """The operator in a small picture: SHOT_SHAPE, the head always in one place, and SHOT_PIXEL_M to a pixel.
+class DepthCrop:
+    """The operator in a small picture: CROP_SHAPE, the head always in one place, and CROP_PIXEL_M to a pixel.
 
     depth: levels of about 5 mm, with the chest at CHEST_LEVEL and the background at FAR_LEVEL. It has no holes.
     """
@@ -100,7 +100,7 @@ class Frame:
     intrinsics: the colour picture's, or without one the depth's. The depth shows the same view, at any size.
     people: None until a device or the tracker has looked for them.
     vacant: none of the people commands. Otherwise the first does.
-    shot: made from the depth, for SHOT_RATE_HZ frames a second.
+    crop: made from the depth, for CROP_RATE_HZ frames a second.
     """
 
     t: float
@@ -109,7 +109,7 @@ class Frame:
     intrinsics: Intrinsics | None = None
     people: tuple[Person, ...] | None = None
     sensor: str = ""
-    shot: Shot | None = None
+    crop: DepthCrop | None = None
     vacant: bool = False
 
     @property

@@ -43,17 +43,17 @@ def open_recording(path: Path, depth: Path | None = None) -> Recording:
     if path.suffix.lower() == ".npz":
         return read_track(path)
     if path.suffix.lower() == ".oni":
-        from gestured.sensors.recordings.oni import OniFile
+        from gestured.sensors.recordings.oni import OniRecording
 
-        return OniFile(path)
+        return OniRecording(path)
     from gestured.sensors.recordings.video import Video  # FFmpeg takes a while to load, and tracks do without
 
     video = Video(path, depth)
     if not video.is_azure_kinect:
         return video
-    from gestured.sensors.cameras.azure_kinect import K4aFile
+    from gestured.sensors.cameras.azure_kinect import AzureKinectRecording
 
-    return K4aFile(path, video.span)
+    return AzureKinectRecording(path, video.span)
 
 
 def identified(source: Source) -> Source:

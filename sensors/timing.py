@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 TIME_SLACK_S = 1e-4  # times stored as float32 miss the decimals that people type
 
 
-class Pace:
+class RateLimiter:
     """Thins frames to a rate. One that comes early by less than `slack` of an interval is on time.
 
     Due times keep to a grid, so that 50 fps is thinned to 32 and not to 25, and a jittery 30 loses nothing.
@@ -16,7 +16,7 @@ class Pace:
         self._interval_s, self._slack_s = 1 / rate_hz, slack / rate_hz
         self.due = -math.inf
 
-    def keeps(self, t: float) -> bool:
+    def accepts(self, t: float) -> bool:
         if t < self.due - self._slack_s:
             return False
         self.due = max(self.due, t - self._slack_s) + self._interval_s

@@ -1,4 +1,4 @@
-"""One person's landmarks and shots over time, and the `.npz` format that holds them."""
+"""One person's landmarks and crops over time, and the `.npz` format that holds them."""
 
 import io
 import re
@@ -14,7 +14,7 @@ from numpy.lib.npyio import NpzFile
 from numpy.typing import NDArray
 
 from gestured.sensors.errors import GesturedError, SourceError
-from gestured.sensors.frames import HAND_POINTS, JOINTS, SHOT_SHAPE, Floats, Frame, Person, Picture, Shot, Times
+from gestured.sensors.frames import CROP_SHAPE, HAND_POINTS, JOINTS, DepthCrop, Floats, Frame, Person, Picture, Times
 from gestured.sensors.timing import TIME_SLACK_S
 
 MAX_FILE_BYTES = 2**31  # unpacked: a day of one body and two hands at 30 fps
@@ -25,11 +25,11 @@ _ALIASES = {"nose": "head", "torso": "spine"}
 
 
 @dataclass(frozen=True, eq=False)
-class Film:
-    """t: (N,) seconds, each one of its track's. shots: (N, 2, *SHOT_SHAPE), grey and depth. See `Shot`."""
+class CropSequence:
+    """t: (N,) seconds, each one of its track's. pictures: (N, 2, *CROP_SHAPE), grey and depth. See `DepthCrop`."""
 
     t: Times
-    shots: Picture
+    pictures: Picture
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,19 +40,19 @@ class Track:
     body: Floats | None = None
     hands: Floats | None = None
     measured: bool = True
-    film: Film | None = None
+    crops: CropSequence | None = None
 
     @classmethod
     def of(cls, frames: Sequence[Frame]) -> Track:
         """Of the operator."""
         people = [frame.operator or Person(0, measured=True) for frame in frames]
-        shots = {frame.t: (frame.shot.grey, frame.shot.depth) for frame in frames if frame.shot}
+        crops = {frame.t: (frame.crop.grey, frame.crop.depth) for frame in frames if frame.crop}
         return cls(
             np.array([frame.t for frame in frames], np.float64),
             _stack([person.body for person in people]),
             _stack([person.hands for person in people]),
             all(person.measured for person in people),
-            Film(np.array(list(shots)), np.array(list(shots.values()))) if shots else None,
+            CropSequence(np.array(list(crops)), np.array(list(crops.values()))) if crops else None,
         )
 
     @property
@@ -61,7 +61,7 @@ class Track:
 
     @property
     def arrays(self) -> list[NDArray[Any] | None]:
-        return [self.t, self.body, self.hands, *((self.film.t, self.film.shots) if self.film else ())]
+        return [self.t, self.body, self.hands, *((self.crops.t, self.crops.pictures) if self.crops else ())]
 
     @property
     def nbytes(self) -> int:
@@ -69,29 +69,29 @@ class Track:
 
     @property
     def is_empty(self) -> bool:
-        return self.body is None and self.hands is None and self.film is None
+        return self.body is None and self.hands is None and self.crops is None
 
     def between(self, start: float | None, end: float | None) -> Track:
         span = _between(self.t, start, end)
         body, hands = (None if points is None else points[span] for points in (self.body, self.hands))
-        film = None
-        if self.film and len(self.film.t[filmed := _between(self.film.t, start, end)]):
-            film = Film(self.film.t[filmed], self.film.shots[filmed])
-        return Track(self.t[span], body, hands, self.measured, film)
+        crops = None
+        if self.crops and len(self.crops.t[cropped := _between(self.crops.t, start, end)]):
+            crops = CropSequence(self.crops.t[cropped], self.crops.pictures[cropped])
+        return Track(self.t[span], body, hands, self.measured, crops)
 
     def from_zero(self) -> Track:
         """A copy whose time starts at 0, and which keeps no longer track alive."""
         body, hands = (None if points is None else points.copy() for points in (self.body, self.hands))
-        film = self.film and Film(self.film.t - self.t[0], self.film.shots.copy())
-        return Track(self.t - self.t[0], body, hands, self.measured, film)
+        crops = self.crops and CropSequence(self.crops.t - self.t[0], self.crops.pictures.copy())
+        return Track(self.t - self.t[0], body, hands, self.measured, crops)
 
     def frames(self, start: float | None = None, end: float | None = None) -> Iterator[Frame]:
         part = self.between(start, end)
         bodies, hands = (_seen_rows(points, len(part.t)) for points in (part.body, part.hands))
-        shots = dict(zip(part.film.t.tolist(), part.film.shots, strict=True)) if part.film else {}
+        crops = dict(zip(part.crops.t.tolist(), part.crops.pictures, strict=True)) if part.crops else {}
         for t, body, pair in zip(part.t.tolist(), bodies, hands, strict=True):
             people = () if body is None and pair is None else (Person(1, body, pair, self.measured),)
-            yield Frame(t, people=people, shot=Shot(*shots[t]) if t in shots else None)
+            yield Frame(t, people=people, crop=DepthCrop(*crops[t]) if t in crops else None)
 
     def to_bytes(self) -> bytes:
         arrays: dict[str, Any] = {"t": self.t, "measured": self.measured}
@@ -100,8 +100,8 @@ class Track:
             arrays |= {"body": body, "joints": JOINTS}
         if self.hands is not None:
             arrays["hands"] = self.hands
-        if self.film:
-            arrays |= {"shots": self.film.shots, "shot_t": self.film.t}
+        if self.crops:
+            arrays |= {"shots": self.crops.pictures, "shot_t": self.crops.t}
         packed = io.BytesIO()
         np.savez_compressed(packed, **arrays)
         return packed.getvalue()
@@ -183,17 +183,17 @@ def _checked(arrays: Mapping[str, NDArray[Any]], check_times: Callable[[Times], 
                 body[:, index] = given[:, names.index(joint)]
     if "hands" in arrays:
         hands = _finite(_numbers(arrays, "hands", (len(t), 2, HAND_POINTS, 3))[fresh])
-    return Track(t[fresh], body, hands, bool(arrays.get("measured", True)), _film(arrays, t))
+    return Track(t[fresh], body, hands, bool(arrays.get("measured", True)), _crop_sequence(arrays, t))
 
 
-def _film(arrays: Mapping[str, NDArray[Any]], t: Times) -> Film | None:
+def _crop_sequence(arrays: Mapping[str, NDArray[Any]], t: Times) -> CropSequence | None:
     if "shots" not in arrays:
         return None
     shot_t = arrays.get("shot_t", t[:0])
     if shot_t.dtype.kind != "f" or shot_t.ndim != 1 or not np.isin(shot_t, t).all() or (np.diff(shot_t) <= 0).any():
         raise ValueError("'shot_t' must be some of the times in 't', in rising order")
-    shots = np.ascontiguousarray(_numbers(arrays, "shots", (len(shot_t), 2, *SHOT_SHAPE)), np.uint8)
-    return Film(shot_t.astype(np.float64), shots) if len(shots) else None
+    crops = np.ascontiguousarray(_numbers(arrays, "shots", (len(shot_t), 2, *CROP_SHAPE)), np.uint8)
+    return CropSequence(shot_t.astype(np.float64), crops) if len(crops) else None
 
 
 def _between(t: Times, start: float | None, end: float | None) -> slice:

@@ -10,7 +10,7 @@ from pathlib import Path
 import av
 
 from gestured import Clip, Recognizer
-from gestured.models.tracking.depth_crop import Filmer
+from gestured.models.tracking.depth_crop import DepthCropper
 from gestured.sensors.frames import Frame
 from gestured.sensors.simulation.performer import Performer
 from gestured.sensors.simulation.rendering import rendered
@@ -33,12 +33,12 @@ def shown(gesture, seed=0, **how):
 
 def filmed(performance, keep_people=False, change=lambda frame: frame, **camera):
     """As an RGB-D camera sees it, without the joints unless they are kept."""
-    filmer, track = Filmer(), performance.track(15, 0.001) if isinstance(performance, Performer) else performance
+    cropper, track = DepthCropper(), performance.track(15, 0.001) if isinstance(performance, Performer) else performance
     frames = (
-        filmer.observe(change(frame if keep_people else replace(frame, people=())))
+        cropper.observe(change(frame if keep_people else replace(frame, people=())))
         for frame in rendered(track, **camera)
     )
-    return Track.of([Frame(f.t, people=f.people, shot=f.shot) for f in frames])
+    return Track.of([Frame(f.t, people=f.people, crop=f.crop) for f in frames])
 
 
 def taught(*gestures, library=None, pipelines=None, **settings):

@@ -54,7 +54,7 @@ class CheckKind:
 Job = Examine | Rank | CheckKind
 
 
-class Analyst:
+class AnalysisServer:
     def __init__(self, channel: Channel, _setup: None) -> None:
         os.nice(_NICENESS)
         channel.keep_alive()

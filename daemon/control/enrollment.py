@@ -13,7 +13,7 @@ from gestured.daemon.control.requests import Busy, Capture, Enroll, Search, Stop
 from gestured.daemon.control.vocabulary import Vocabulary
 from gestured.daemon.messages import PackedDemonstration
 from gestured.daemon.publisher import Publisher
-from gestured.daemon.sensor_runner import Station
+from gestured.daemon.sensor_runner import SensorRunner
 from gestured.daemon.tasks import first_of
 from gestured.models.library.settings import MAX_TAKE_S, EnrollmentError, checked_name
 from gestured.sensors.errors import GesturedError
@@ -23,9 +23,9 @@ log = logging.getLogger(__name__)
 
 _NO_FRAMES_GRACE_S = 1.0
 _CLOSING_S = 0.1
-_Shown = tuple[PackedDemonstration, Station]
+_Shown = tuple[PackedDemonstration, SensorRunner]
 _Get = Callable[[Callable[[str], None]], Awaitable[_Shown]]
-_Use = Callable[[PackedDemonstration, Station], Awaitable[dict[str, Any]]]
+_Use = Callable[[PackedDemonstration, SensorRunner], Awaitable[dict[str, Any]]]
 
 
 class Enroller:
@@ -36,12 +36,12 @@ class Enroller:
 
     def __init__(
         self,
-        stations: Sequence[Station],
+        runners: Sequence[SensorRunner],
         vocabulary: Vocabulary,
         publisher: Publisher,
         silence: Callable[[bool], None],
     ) -> None:
-        self._stations, self._vocabulary, self._publisher, self._silence = stations, vocabulary, publisher, silence
+        self._runners, self._vocabulary, self._publisher, self._silence = runners, vocabulary, publisher, silence
         self._job: asyncio.Task[dict[str, Any]] | None = None
         self._cancelled = asyncio.Event()
         self._is_closed = self.live = False
@@ -57,12 +57,12 @@ class Enroller:
         async def get(announce: Callable[[str], None]) -> _Shown:
             if track is None:
                 return await self._record(messages.Record(kind, request.timeout_s), announce)
-            return await self._vocabulary.examine(track, request.kind, kind), self._any_station()
+            return await self._vocabulary.examine(track, request.kind, kind), self._any_runner()
 
-        async def store(shown: PackedDemonstration, station: Station) -> dict[str, Any]:
+        async def store(shown: PackedDemonstration, runner: SensorRunner) -> dict[str, Any]:
             gesture = await self._vocabulary.add(request.name, shown, request.changes)
             log.info("enrolled %r, a %s", request.name, shown.kind)
-            return {"gesture": gesture, "warnings": await station.review(request.name)}
+            return {"gesture": gesture, "warnings": await runner.review(request.name)}
 
         return await self._start(request.name, get, store, gone if request.wait else None)
 
@@ -71,7 +71,7 @@ class Enroller:
         if track is not None:
             return {"matches": await self._vocabulary.rank(track, request.top)}
 
-        async def rank(shown: PackedDemonstration, _: Station) -> dict[str, Any]:
+        async def rank(shown: PackedDemonstration, _: SensorRunner) -> dict[str, Any]:
             self._set_live(False)  # a first search builds the index, which can take many seconds
             return {"matches": await self._vocabulary.rank(shown.track, request.top)}
 
@@ -80,7 +80,7 @@ class Enroller:
     async def capture(self, request: Capture, gone: asyncio.Event) -> dict[str, Any]:
         """Takes a demonstration and hands it over, to be looked at and then enrolled as a `track`."""
 
-        async def hand_over(shown: PackedDemonstration, _: Station) -> dict[str, Any]:
+        async def hand_over(shown: PackedDemonstration, _: SensorRunner) -> dict[str, Any]:
             return {"kind": shown.kind, "track": shown.track}
 
         record = partial(self._record, messages.Record(request.kind, request.timeout_s))
@@ -140,39 +140,39 @@ class Enroller:
         cause = "" if self._cancelled.is_set() else ", because its client has gone"
         raise EnrollmentError(f"the enrolment was cancelled{cause}", "cancelled")
 
-    def _any_station(self) -> Station:
-        return next((station for station in self._stations if not station.ended), self._stations[0])
+    def _any_runner(self) -> SensorRunner:
+        return next((runner for runner in self._runners if not runner.ended), self._runners[0])
 
     async def _record(self, request: messages.Record, announce: Callable[[str], None]) -> _Shown:
         """The first sensor to see a whole demonstration gives it."""
         self._set_live(True)
-        stations = [station for station in self._stations if not station.ended]
+        runners = [runner for runner in self._runners if not runner.ended]
         refusals: list[GesturedError] = []
 
-        async def record_at(station: Station) -> _Shown:
+        async def record_at(runner: SensorRunner) -> _Shown:
             try:
-                return await station.ask(request), station
+                return await runner.ask(request), runner
             except GesturedError as refusal:
                 refusals.append(refusal)
-                if len(refusals) < len(stations):
+                if len(refusals) < len(runners):
                     await asyncio.Event().wait()
                 raise min(refusals, key=lambda error: error.code == "nobody_seen") from None
             finally:
-                station.tell(messages.StopRecording())
+                runner.tell(messages.StopRecording())
 
-        return await first_of(*map(record_at, stations), self._follow(stations, request.timeout_s, announce))
+        return await first_of(*map(record_at, runners), self._follow(runners, request.timeout_s, announce))
 
     @staticmethod
-    async def _follow(stations: Sequence[Station], timeout_s: float, announce: Callable[[str], None]) -> _Shown:
+    async def _follow(runners: Sequence[SensorRunner], timeout_s: float, announce: Callable[[str], None]) -> _Shown:
         """Publish progress. Workers keep time by their frames, so without frames it is for us to give up."""
         clock = asyncio.get_running_loop().time
         announce(state := "waiting")
         deadline = clock() + timeout_s + _NO_FRAMES_GRACE_S
         while clock() < deadline + 2 * MAX_TAKE_S:
             await asyncio.sleep(0.05)
-            if state != (state := "recording" if any(station.recording for station in stations) else "waiting"):
+            if state != (state := "recording" if any(runner.recording for runner in runners) else "waiting"):
                 announce(state)
-            states = {station.state(clock()) for station in stations}
+            states = {runner.state(clock()) for runner in runners}
             if states == {"starting"}:
                 deadline = clock() + timeout_s + _NO_FRAMES_GRACE_S
             elif clock() > deadline and "ok" not in states:

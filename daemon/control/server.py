@@ -12,7 +12,7 @@ from gestured.sensors.errors import GesturedError
 from gestured.sensors.process.channel import reportable
 from gestured.sensors.process.shared import Blob
 
-_PATIENCE_S = 3.0
+_TIMEOUT_S = 3.0
 _DRAIN_S = 2.0
 
 # Gives the reply's fields, or the whole reply in a blob. The event is set when the client has gone.
@@ -25,7 +25,7 @@ class ControlServer:
     def __init__(self) -> None:
         self._offers: Offers | None = None
         self._process = Helper(
-            "control", lambda: self._offers, _PATIENCE_S, on_message=self._on_message, on_exit=self._on_exit
+            "control", lambda: self._offers, _TIMEOUT_S, on_message=self._on_message, on_exit=self._on_exit
         )
         self._handler: Handler | None = None
         self._has_handler = asyncio.Event()

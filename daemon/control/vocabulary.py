@@ -12,7 +12,7 @@ from gestured.daemon.control import analysis, library, requests
 from gestured.daemon.messages import PackedDemonstration
 from gestured.daemon.process.child import ChildDied
 from gestured.daemon.process.helper import Helper
-from gestured.daemon.sensor_runner import Station
+from gestured.daemon.sensor_runner import SensorRunner
 from gestured.models.library.library import UnknownGesture
 from gestured.models.library.settings import Kind, checked_name, listed
 from gestured.pipelines.options import Options
@@ -20,7 +20,7 @@ from gestured.sensors.process.shared import Blob
 
 log = logging.getLogger(__name__)
 
-_PATIENCE_S = 10.0  # decoding a large import holds the interpreter's lock for seconds
+_TIMEOUT_S = 10.0  # decoding a large import holds the interpreter's lock for seconds
 
 
 class LoadedLibrary:
@@ -34,7 +34,7 @@ class LoadedLibrary:
         self.on_change: Callable[[], None] = lambda: None
         self._state: library.LibraryState | None = None
         self._process = Helper(
-            "library", lambda: library.LibrarySetup(path, self._state), _PATIENCE_S, on_message=self._on_state
+            "library", lambda: library.LibrarySetup(path, self._state), _TIMEOUT_S, on_message=self._on_state
         )
 
     @property
@@ -70,8 +70,10 @@ class LoadedLibrary:
 class Vocabulary:
     """For one configuration. It hands each job to the library process or the analysis process."""
 
-    def __init__(self, loaded: LoadedLibrary, analyst: Helper, options: Options, stations: Sequence[Station]) -> None:
-        self._loaded, self._analyst, self._options, self._stations = loaded, analyst, options, stations
+    def __init__(
+        self, loaded: LoadedLibrary, analysis_process: Helper, options: Options, runners: Sequence[SensorRunner]
+    ) -> None:
+        self._loaded, self._analysis_process, self._options, self._runners = loaded, analysis_process, options, runners
 
     async def apply(self, request: requests.LibraryRequest, document: Blob | None) -> dict[str, Any] | Blob:
         job = library.Apply(request, document, self._options.operator.engage)
@@ -98,20 +100,22 @@ class Vocabulary:
         return await self._change(library.AddCounterexample(name, track))
 
     async def examine(self, track: Blob, kind: Kind | None, usual: Kind | None) -> PackedDemonstration:
-        return cast(PackedDemonstration, await self._analyst.ask(analysis.Examine(self._options, track, kind, usual)))
+        return cast(
+            PackedDemonstration, await self._analysis_process.ask(analysis.Examine(self._options, track, kind, usual))
+        )
 
     async def rank(self, track: Blob, top: int) -> msgspec.Raw:
         job = analysis.Rank(self._options, self._loaded.state.snapshot, track, top)
-        return cast(msgspec.Raw, await self._analyst.ask(job))
+        return cast(msgspec.Raw, await self._analysis_process.ask(job))
 
     async def until_live(self) -> None:
-        await asyncio.gather(*(station.catch_up() for station in self._stations))
+        await asyncio.gather(*(runner.catch_up() for runner in self._runners))
 
     async def _check_kind(self, name: str, kind: Kind) -> None:
         await self._loaded.load()
         state = self._loaded.state
         if name in state.settings and state.settings[name].kind != kind:
-            await self._analyst.ask(analysis.CheckKind(self._options, state.snapshot, name, kind))
+            await self._analysis_process.ask(analysis.CheckKind(self._options, state.snapshot, name, kind))
 
     async def _change(self, job: library.Job) -> dict[str, Any]:
         fields: dict[str, Any] = await self._loaded.ask(job)

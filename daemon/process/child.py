@@ -47,16 +47,16 @@ class Child:
         self._loop = asyncio.get_running_loop()
         self._loop.add_reader(self._channel, self._receive)
 
-    async def watch(self, starting_s: float, patience_s: Callable[[], float]) -> NoReturn:
+    async def watch(self, starting_s: float, timeout_s: Callable[[], float]) -> NoReturn:
         """Raises `ChildDied` when it dies, or falls silent. Until its first sign of life it has `starting_s`."""
-        await first_of(self.gone.wait(), self._until_silent(starting_s, patience_s))
+        await first_of(self.gone.wait(), self._until_silent(starting_s, timeout_s))
         raise ChildDied(f"the {self._role} process {'died' if self.gone.is_set() else 'hung'}")
 
-    async def _until_silent(self, starting_s: float, patience_s: Callable[[], float]) -> object:
+    async def _until_silent(self, starting_s: float, timeout_s: Callable[[], float]) -> object:
         """Counts its own looks and not the clock, so that a pause of ours is not blamed on the child."""
         heard, silent_s, look_s = self._heard, 0.0, 0.0
-        while silent_s + look_s / 2 < (patience_s() if self._signs_of_life else starting_s):
-            await asyncio.sleep(look_s := min(patience_s() / _LOOKS, _LONGEST_LOOK_S))
+        while silent_s + look_s / 2 < (timeout_s() if self._signs_of_life else starting_s):
+            await asyncio.sleep(look_s := min(timeout_s() / _LOOKS, _LONGEST_LOOK_S))
             heard, silent_s = self._heard, silent_s + look_s if self._heard == heard else 0
         return None
 

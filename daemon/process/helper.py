@@ -26,7 +26,7 @@ class Backoff:
         self._pause_s, self._restarted_t = 0.0, 0.0
 
     @property
-    def extra_patience_s(self) -> float:
+    def extra_timeout_s(self) -> float:
         """For a process that has just been started again, in case the last was killed only for being slow."""
         return self._pause_s if time.monotonic() - self._restarted_t < _PROBATION_S else 0.0
 
@@ -37,7 +37,7 @@ class Backoff:
 
 
 class Helper:
-    """`setup` gives each new process its first message. It is killed after `patience_s` of silence.
+    """`setup` gives each new process its first message. It is killed after `timeout_s` of silence.
 
     `on_message` is given whatever it sends by itself, and `on_exit` is called when it has gone.
     """
@@ -46,12 +46,12 @@ class Helper:
         self,
         role: str,
         setup: Callable[[], object],
-        patience_s: float,
+        timeout_s: float,
         starter: Starter = new_interpreter,
         on_message: Callable[[Any], None] = lambda _: None,
         on_exit: Callable[[], None] = lambda: None,
     ) -> None:
-        self._role, self._setup, self._patience_s, self._starter = role, setup, patience_s, starter
+        self._role, self._setup, self._timeout_s, self._starter = role, setup, timeout_s, starter
         self._on_message, self._on_exit = on_message, on_exit
         self._child: Child | None = None
         self._tried = asyncio.Event()  # there is a child, or there will be none
@@ -109,7 +109,7 @@ class Helper:
 
         async with spawned(self._role, self._role, self._starter, self._on_message) as child:
             try:
-                await first_of(set_up(child), child.watch(STARTING_S, lambda: self._patience_s))
+                await first_of(set_up(child), child.watch(STARTING_S, lambda: self._timeout_s))
             finally:
                 self._child = None
                 self._tried.clear()

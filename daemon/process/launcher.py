@@ -15,14 +15,14 @@ from typing import NoReturn
 
 from gestured.daemon.process.child import ChildDied
 from gestured.daemon.process.roles import run_role
-from gestured.models.tracking.options import Needs
+from gestured.models.tracking.options import TrackingOptions
 from gestured.sensors.process.channel import HELPER_ALIVE_S, Alive, Answer, Channel
 from gestured.sensors.process.shared import Descriptor
 
 
 @dataclass(frozen=True)
 class LauncherSetup:
-    needs: Needs
+    tracking: TrackingOptions
     has_pictures: bool
 
 
@@ -41,7 +41,7 @@ class Launcher:
         gc.disable()  # collections would slow the loading, and find next to nothing
         import_module("gestured.daemon.worker")
         import_module("gestured.models.tracking.observer").Observer(
-            setup.needs, setup.has_pictures
+            setup.tracking, setup.has_pictures
         )  # its networks are cached
         gc.freeze()  # a full collection over the compiler's objects would cost a frame or two, and copy their pages
         gc.enable()

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from gestured.models.tracking.observer import Observer
-from gestured.models.tracking.options import Needs
+from gestured.models.tracking.options import TrackingOptions
 from gestured.sensors.files import write_whole
 from gestured.sensors.recordings.writer import write_recording
 from gestured.sensors.simulation.performer import Cue, Performer
@@ -40,6 +40,6 @@ def record_scene(folder: Path, as_video: bool) -> Scene:
     recording = folder / ("simulated.mkv" if as_video else "simulated.npz")
     if as_video:
         write_recording(recording, frames)
-    else:  # with shots, so that the depth pipelines take part too
-        write_whole(recording, Track.of([*Observer(Needs(people=False)).observe_all(frames)]).to_bytes())
+    else:  # with crops, so that the depth pipelines take part too
+        write_whole(recording, Track.of([*Observer(TrackingOptions(people=False)).observe_all(frames)]).to_bytes())
     return Scene(recording, _TAUGHT, performer.cues[len(_TAUGHT) :])

@@ -10,7 +10,7 @@ from pathlib import Path
 from gestured.cli.output import result, say
 from gestured.daemon.config import load_config
 from gestured.models.tracking.observer import Observer
-from gestured.models.tracking.options import Needs
+from gestured.models.tracking.options import TrackingOptions
 from gestured.sensors.errors import GesturedError
 from gestured.sensors.files import write_whole
 from gestured.sensors.frames import Frame
@@ -53,8 +53,8 @@ def record(args: Namespace) -> None:
     if kind == ".mkv":
         write_recording(path, frames())
     else:
-        observer = Observer(Needs(shots=False), has_pictures=not source.is_track)
-        if seen := [replace(frame, shot=None) for frame in observer.observe_all(frames())]:
+        observer = Observer(TrackingOptions(crops=False), has_pictures=not source.is_track)
+        if seen := [replace(frame, crop=None) for frame in observer.observe_all(frames())]:
             write_whole(path, Track.of(seen).from_zero().to_bytes())
     if failures or not times:
         raise GesturedError(

@@ -17,7 +17,7 @@ MAX_TAKE_S = 15.0
 MAX_CLIP_S = 120.0  # of one gesture, with whatever rest surrounds it
 MAX_FPS = 1000  # well above motion capture, the fastest source of landmarks
 LIMITS = {"gestures": 10_000, "examples": 50_000, "bytes of demonstrations": 1 << 30}  # of a library
-MAX_EXAMPLE_BYTES = 80 << 20  # unpacked: two minutes of shots, and of landmarks at 120 fps
+MAX_EXAMPLE_BYTES = 80 << 20  # unpacked: two minutes of crops, and of landmarks at 120 fps
 
 
 class BadName(GesturedError, ValueError):

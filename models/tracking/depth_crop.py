@@ -9,21 +9,21 @@ from gestured.models.tracking.heads import Head, face_finder, head_by_face, head
 from gestured.models.tracking.warping import warped
 from gestured.sensors.frames import (
     CHEST_LEVEL,
+    CROP_PIXEL_M,
+    CROP_RATE_HZ,
+    CROP_SHAPE,
     FAR_LEVEL,
-    MAX_SHOT_GAP_S,
-    SHOT_PIXEL_M,
-    SHOT_RATE_HZ,
-    SHOT_SHAPE,
+    MAX_CROP_GAP_S,
     Depth,
+    DepthCrop,
     Floats,
     Frame,
     Picture,
-    Shot,
 )
 from gestured.sensors.kernel import kernel
-from gestured.sensors.timing import Pace
+from gestured.sensors.timing import RateLimiter
 
-_HEAD_PLACE = 80, 42  # in a shot: room for arms stretched out, and up
+_HEAD_PLACE = 80, 42  # in a crop: room for arms stretched out, and up
 _LOOK_INTERVAL_S = 0.45
 _FACE_MEMORY_S = 8.0  # a face that is hidden or turned away is better remembered than replaced by the outline
 _REFRAME_M, _AGREE_M = 0.14, 0.09
@@ -35,36 +35,36 @@ _CORRELATION = 0.995  # the paper's τ
 _FEW_CELLS, _MANY_CELLS = 2, 10
 
 
-class Filmer:
+class DepthCropper:
     """For one sensor. With `skipping` off, static frames are filmed like all others."""
 
     def __init__(self, skipping: bool = True) -> None:
         self._skipping = skipping
         self._head: Head | None = None
         self._sighted: Head | None = None
-        self._pace = Pace(SHOT_RATE_HZ)
+        self._limiter = RateLimiter(CROP_RATE_HZ)
         self._sighted_t = self._looked_t = self._face_t = -np.inf
         self._scene, self._operator = _Probe(), _Probe()
-        self._shot: Shot | None = None
-        self.stirred_t = -np.inf  # when the operator last moved
+        self._crop: DepthCrop | None = None
+        self.moved_t = -np.inf  # when the operator last moved
         face_finder()  # now, so that the first frame is not late
 
     def observe(self, frame: Frame) -> Frame:
-        """The frame with its `shot`, if one is due. That is the last one again if nothing has moved since."""
-        if (depth := frame.depth) is None or frame.vacant or not self._pace.keeps(frame.t):
+        """The frame with its `crop`, if one is due. That is the last one again if nothing has moved since."""
+        if (depth := frame.depth) is None or frame.vacant or not self._limiter.accepts(frame.t):
             return frame
         if frame.t - self._looked_t >= _LOOK_INTERVAL_S and self._reframed(frame, depth):
-            self._pace.due = frame.t + MAX_SHOT_GAP_S + 0.5 / SHOT_RATE_HZ
+            self._limiter.due = frame.t + MAX_CROP_GAP_S + 0.5 / CROP_RATE_HZ
             return frame
         if self._head is None:
             return frame
-        step = self._head.pixels_per_m * SHOT_PIXEL_M
+        step = self._head.pixels_per_m * CROP_PIXEL_M
         view = np.array(
             [[step, 0, self._head.x - step * _HEAD_PLACE[0]], [0, step, self._head.y - step * _HEAD_PLACE[1]]]
         )
-        if self._operator.moved(frame.color, depth, view * (2, 2, 1)) or not (self._shot and self._skipping):
-            self._shot, self.stirred_t = _shot(frame.color, depth, view, self._head.chest), frame.t
-        return replace(frame, shot=self._shot)
+        if self._operator.moved(frame.color, depth, view * (2, 2, 1)) or not (self._crop and self._skipping):
+            self._crop, self.moved_t = _crop(frame.color, depth, view, self._head.chest), frame.t
+        return replace(frame, crop=self._crop)
 
     def _reframed(self, frame: Frame, depth: Depth) -> bool:
         """The frame moves only once the head has come to rest elsewhere: moving it would look like a gesture."""
@@ -90,7 +90,7 @@ class Filmer:
         if frame.t - self._sighted_t < (_STEP_S if _offset_m(head, seen, depth) > 2 * _REFRAME_M else _LEAN_S):
             return False
         self._head = self._sighted = seen
-        self._shot = None
+        self._crop = None
         return True
 
 
@@ -136,8 +136,8 @@ def _compared(before: Floats, now: Floats, change: float) -> tuple[int, float]:
     return cells, np.sum(a * b) / np.sqrt(np.sum(a * a) * np.sum(b * b) + 1e-9)
 
 
-def _shot(color: Picture | None, depth: Depth, view: Floats, chest: float) -> Shot:
-    readings = warped(depth, view, SHOT_SHAPE, interpolate=False)
+def _crop(color: Picture | None, depth: Depth, view: Floats, chest: float) -> DepthCrop:
+    readings = warped(depth, view, CROP_SHAPE, interpolate=False)
     readings[readings < chest - _REACH_M * units_per_m(depth)] = 0  # lossy video blurs a hole into a near reading
     # A hole is mostly a shadow on what lies behind, so it takes the furthest reading around it.
     readings = np.where(readings > 0, readings, cv2.dilate(readings, np.ones((5, 5), np.uint8)))
@@ -145,6 +145,6 @@ def _shot(color: Picture | None, depth: Depth, view: Floats, chest: float) -> Sh
     levels = np.where((readings == 0) | (behind_m > _BEHIND_M), FAR_LEVEL, CHEST_LEVEL + behind_m * _LEVELS_PER_M)
     cleaned = np.asarray(cv2.medianBlur(levels.clip(0, FAR_LEVEL).astype(np.uint8), 3), np.uint8)
     if color is None:
-        return Shot(cleaned, cleaned)
-    small = warped(color, view * (color.shape[1] / depth.shape[1]), SHOT_SHAPE)
-    return Shot(np.asarray(cv2.cvtColor(small, cv2.COLOR_RGB2GRAY), np.uint8), cleaned)
+        return DepthCrop(cleaned, cleaned)
+    small = warped(color, view * (color.shape[1] / depth.shape[1]), CROP_SHAPE)
+    return DepthCrop(np.asarray(cv2.cvtColor(small, cv2.COLOR_RGB2GRAY), np.uint8), cleaned)

@@ -5,8 +5,8 @@ from dataclasses import replace
 
 from gestured.models.tracking.bodies import Body
 from gestured.models.tracking.hands import Hand
-from gestured.models.tracking.regions import Region, Snapshot
-from gestured.models.tracking.smoothing import Smoother
+from gestured.models.tracking.regions import ChangeDetector, Region
+from gestured.models.tracking.smoothing import OneEuroFilter
 from gestured.sensors.frames import Floats, Picture
 
 _REFRESH_S = 2.0, 16.0  # even on a still scene, so that a mistake does not last; ever more seldom
@@ -20,20 +20,20 @@ class Follower[Found: (Body, Hand)]:
     ) -> None:
         self._read: Callable[[Picture, Region], Found | None] = read
         self.found: Found = found
-        self._smoother = Smoother(t, found.points)
-        self._snapshot = Snapshot(picture, found.region)
+        self._filter = OneEuroFilter(t, found.points)
+        self._change_detector = ChangeDetector(picture, found.region)
         self.read_t, self._reads, self._step = t, 1, (0.0, 0.0)
-        self.stirred_t = t
+        self.moved_t = t
 
     def is_due(self, t: float, picture: Picture, interval_s: float) -> bool:
         """Whether to `follow` it in this picture: at most once in `interval_s`."""
         waited = t - self.read_t
         if waited < interval_s:
             return False
-        if self._reads < _SETTLING_READS or self._snapshot.differs(picture):
-            self.stirred_t = t
-        elif waited < max(_REFRESH_S[0], min(self.read_t - self.stirred_t, _REFRESH_S[1])):
-            self._smoother.rest(t)
+        if self._reads < _SETTLING_READS or self._change_detector.differs(picture):
+            self.moved_t = t
+        elif waited < max(_REFRESH_S[0], min(self.read_t - self.moved_t, _REFRESH_S[1])):
+            self._filter.rest(t)
             self._step = 0.0, 0.0
             return False
         return True
@@ -47,9 +47,9 @@ class Follower[Found: (Body, Hand)]:
         self.found, self.read_t, self._reads = found, t, self._reads + 1
         if isinstance(found, Hand) and self._reads > _SETTLING_READS:
             self._step = found.region.x - last.x, found.region.y - last.y
-        self._snapshot = Snapshot(picture, found.region)
-        self._smoother.update(t, found.points, found.region.side)
+        self._change_detector = ChangeDetector(picture, found.region)
+        self._filter.update(t, found.points, found.region.side)
         return True
 
     def points(self, t: float) -> Floats:
-        return self._smoother.at(t)
+        return self._filter.at(t)

@@ -12,7 +12,7 @@ _LIMB_M = 0.06  # a joint may be this far beside its limb in the depth, which is
 _AROUND = np.stack(np.meshgrid(*[(-1, -0.5, 0, 0.5, 1)] * 2), axis=-1).reshape(-1, 2)
 
 
-class Lifter:
+class MetricLifter:
     """For one frame."""
 
     def __init__(self, frame: Frame, height: int, width: int) -> None:

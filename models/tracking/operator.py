@@ -12,7 +12,7 @@ _OPENING_S = 1.0  # people are found one after the other, so the first choice ma
 _DESERTED_S = 5.0  # whoever comes into a room that was empty for this long takes over from nobody
 
 
-class Stage:
+class OperatorSelector:
     """For one sensor."""
 
     def __init__(self, zone: Zone | None) -> None:

@@ -18,10 +18,10 @@ class Zone(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
 
 @dataclass(frozen=True)
-class Needs:
+class TrackingOptions:
     """`everyone` is followed as closely as the operator."""
 
     people: bool = True
-    shots: bool = True
+    crops: bool = True
     zone: Zone | None = None
     everyone: bool = False

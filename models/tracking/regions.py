@@ -62,7 +62,7 @@ class Region:
         return warped(picture, matrix, (size, size))
 
 
-class Snapshot:
+class ChangeDetector:
     """How a region looked when a network last ran on it. Slow movement adds up against it until it counts."""
 
     def __init__(self, picture: Picture, region: Region) -> None:

@@ -13,7 +13,7 @@ _VELOCITY_HZ = 4.0
 _MAX_PREDICTION_S = 0.05
 
 
-class Smoother:
+class OneEuroFilter:
     """Each of (N, 3) points by itself, so that a moving finger does not make the others jitter."""
 
     def __init__(self, t: float, points: Floats) -> None:

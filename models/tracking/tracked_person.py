@@ -7,8 +7,8 @@ import numpy as np
 from gestured.models.tracking.bodies import Body
 from gestured.models.tracking.follower import Follower
 from gestured.models.tracking.hands import Hand, HandFinder
-from gestured.models.tracking.lifting import Lifter
-from gestured.models.tracking.regions import Region, Snapshot
+from gestured.models.tracking.lifting import MetricLifter
+from gestured.models.tracking.regions import ChangeDetector, Region
 from gestured.sensors.frames import ELBOW, HAND, HAND_POINTS, SIDES, WRIST, Person, Picture
 
 _PALM_M = 0.09
@@ -20,7 +20,7 @@ _HANGING_M, _HANGING_INTERVAL_S = 0.15, 0.25  # a hand this far below its elbow 
 _SCALE_S = 0.5
 
 
-class Subject:
+class TrackedPerson:
     """With a body, `hands` are its left and right. Without one, the order means nothing."""
 
     def __init__(self, id_: int, t: float) -> None:
@@ -28,7 +28,7 @@ class Subject:
         self.body: Follower[Body] | None = None
         self.hands: list[Follower[Hand] | None] = [None, None]
         self.last_body: Region | None = None
-        self._misses: list[tuple[float, Snapshot | None]] = [(-np.inf, None)] * 2
+        self._misses: list[tuple[float, ChangeDetector | None]] = [(-np.inf, None)] * 2
         self._had_t = [t, t]
         self._metres_per_pixel = 0.0
         self._beside = ThreadPoolExecutor(1)
@@ -91,18 +91,20 @@ class Subject:
             if self.body is None or self.hands[slot]:
                 self._had_t[slot] = t
                 continue
-            body, (missed_t, snapshot) = self.body.found, self._misses[slot]
+            body, (missed_t, change_detector) = self.body.found, self._misses[slot]
             longest_s = _HANGING_RETRY_S if self._hangs(slot) else _RAISED_RETRY_S
             retry_s = max(interval_s, min(_RETRY_SHARE * (t - self._had_t[slot]), longest_s))
-            if t - missed_t < retry_s or (snapshot and t - missed_t < 2 and not snapshot.differs(picture)):
+            if t - missed_t < retry_s or (
+                change_detector and t - missed_t < 2 and not change_detector.differs(picture)
+            ):
                 continue
             region = finder.at_wrist(picture, body, side)
             hand = finder.read(picture, region) if region else None
             if hand and self.side_for(hand) is not None:
                 self.hands[slot] = Follower(finder.read, hand, t, picture)
-            self._misses[slot] = t, Snapshot(picture, region) if region else None
+            self._misses[slot] = t, ChangeDetector(picture, region) if region else None
 
-    def person(self, t: float, lifter: Lifter) -> Person:
+    def person(self, t: float, lifter: MetricLifter) -> Person:
         found = [hand.found for hand in self.hands if hand]
         scale = self.body.found.metres_per_pixel if self.body else _PALM_M / max(hand.palm_pixels for hand in found)
         # Sizes are estimated anew with each frame, and their jitter would move everything.

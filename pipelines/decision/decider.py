@@ -9,7 +9,7 @@ from typing import Literal
 
 from gestured.models.library.settings import Settings
 from gestured.pipelines.options import OperatorOptions
-from gestured.pipelines.protocol import Candidate, Position, Report, Side, Verdict
+from gestured.pipelines.protocol import Candidate, PipelineScore, Position, Report, Side
 
 Phase = Literal["trigger", "begin", "hold", "end"]
 Reason = Literal["released", "person_lost", "fault", "enrolling", "shutdown"]
@@ -42,7 +42,7 @@ class Event:
     position: Position | None
     reason: Reason | None = None
     age_ms: float = 0.0
-    explain: dict[str, Verdict] | None = None
+    explain: dict[str, PipelineScore] | None = None
 
 
 @dataclass
@@ -60,7 +60,7 @@ class _Hold:
     renewal_due: float
 
 
-class Arbiter:
+class Decider:
     def __init__(self, operator: OperatorOptions = _ANY_TIME) -> None:
         self._operator, self._engaged_until = operator, -math.inf
         self.mode: frozenset[str] | None = None

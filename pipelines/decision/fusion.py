@@ -5,7 +5,7 @@ import statistics
 from collections.abc import Mapping
 
 from gestured.pipelines.options import DEPTH_PIPELINES
-from gestured.pipelines.protocol import Candidate, Verdict
+from gestured.pipelines.protocol import Candidate, PipelineScore
 
 # Before the name of a gesture that another pipeline spots, or of its counterexamples. No real name holds a slash.
 DECOY, COUNTER = "/", "/not "
@@ -27,13 +27,13 @@ def holds_up(candidate: Candidate, scores: Scores) -> bool:
     return statistics.fmean([candidate.score, *(min(score, _WORST) for score in others)]) < _LIMIT
 
 
-def explanation(candidate: Candidate, scores: Scores) -> dict[str, Verdict]:
-    def verdict(pipeline: str, own: Mapping[str, float]) -> Verdict:
+def explanation(candidate: Candidate, scores: Scores) -> dict[str, PipelineScore]:
+    def verdict(pipeline: str, own: Mapping[str, float]) -> PipelineScore:
         score = candidate.score if pipeline == candidate.pipeline else own[candidate.gesture]
         rivals = {name: value for name, value in own.items() if name != candidate.gesture and math.isfinite(value)}
         rival = min(rivals, key=rivals.__getitem__, default=None)
         runner_up = rival and rival.removeprefix(DECOY), round(rivals[rival], 3) if rival else None
-        return Verdict(round(score, 3) if math.isfinite(score) else None, 1.0, *runner_up)
+        return PipelineScore(round(score, 3) if math.isfinite(score) else None, 1.0, *runner_up)
 
     known = {candidate.pipeline: {candidate.gesture: candidate.score}} | {
         p: s for p, s in scores.items() if candidate.gesture in s

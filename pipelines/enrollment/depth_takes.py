@@ -8,18 +8,18 @@ from gestured.models.library.settings import MAX_TAKE_S, EnrollmentError, Kind
 from gestured.pipelines.enrollment.landmark_takes import runs
 from gestured.pipelines.protocol import Take
 from gestured.pipelines.rgbd.features import nearer
-from gestured.sensors.frames import MAX_SHOT_GAP_S
-from gestured.sensors.track import Film
+from gestured.sensors.frames import MAX_CROP_GAP_S
+from gestured.sensors.track import CropSequence
 
-# In pixels of a shot, of which a hand has about a hundred.
+# In pixels of a crop, of which a hand has about a hundred.
 _STIRRING, _AWAY, _MIN_TOTAL = 12, 120, 150
 _RECORDED_REST_S, _LIVE_REST_S, _PAUSE_S = 1.0, 0.55, 2.5
 
 
-class Stirring:
-    def __init__(self, film: Film) -> None:
-        self._t, depths = film.t, film.shots[:, 1]
-        self._cuts = np.diff(film.t, prepend=-np.inf) > MAX_SHOT_GAP_S
+class DepthTakeSegmenter:
+    def __init__(self, crops: CropSequence) -> None:
+        self._t, depths = crops.t, crops.pictures[:, 1]
+        self._cuts = np.diff(crops.t, prepend=-np.inf) > MAX_CROP_GAP_S
         self._moved, self._away, rest = np.zeros(len(depths), int), np.zeros(len(depths), bool), depths[0]
         for at, depth in enumerate(depths):
             if self._cuts[at]:
@@ -55,4 +55,4 @@ class Stirring:
         start, end = self._t[burst][self._moved[burst] >= _STIRRING][[0, -1]].tolist()
         if end - start > MAX_TAKE_S - 0.5:
             raise EnrollmentError.too_long()
-        return Take("motion", start, end, telling=False)
+        return Take("motion", start, end, is_distinctive=False)

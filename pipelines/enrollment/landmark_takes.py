@@ -7,8 +7,8 @@ from typing import Literal
 import numpy as np
 
 from gestured.models.library.settings import MAX_TAKE_S, EnrollmentError, Kind
-from gestured.pipelines.matching.posture_model import Sense
-from gestured.pipelines.matching.postures import RATE_HZ, Anatomy
+from gestured.pipelines.matching.posture_model import PostureModel
+from gestured.pipelines.matching.postures import RATE_HZ, PostureLayout
 from gestured.sensors.frames import Flags, Floats
 
 _NEAR = 0.13  # postures this close are the same place
@@ -35,13 +35,13 @@ class Span:
         return self.hold if self.kind == "pose" else self.whole
 
 
-class Timeline:
+class LandmarkTakeSegmenter:
     """A take's ticks, and which of them were `seen` and not filled in."""
 
-    def __init__(self, sense: Sense, postures: Floats, seen: Flags) -> None:
-        self._anatomy, self._manner = sense.anatomy, sense.manner
+    def __init__(self, model: PostureModel, postures: Floats, seen: Flags) -> None:
+        self._layout, self._manner = model.layout, model.manner
         self.postures, self.seen = postures, seen
-        self._distinct = sense.distinctness(postures) >= MIN_DISTINCTNESS
+        self._distinct = model.distinctness(postures) >= MIN_DISTINCTNESS
 
     def best(self, kind: Kind | None) -> Span:
         """The largest demonstration. Always gives one: `check` says whether it is fit to be enrolled."""
@@ -85,7 +85,7 @@ class Timeline:
         """Whether each tick lies in some window in which no part moves."""
         width = min(_STILL_TICKS, len(self.postures))
         windows = np.lib.stride_tricks.sliding_window_view(self.postures, width, axis=0)
-        calm = self._anatomy.lengths(windows.std(axis=-1)).max(axis=1) < self._manner.still_spread
+        calm = self._layout.lengths(windows.std(axis=-1)).max(axis=1) < self._manner.still_spread
         return np.convolve(calm, np.ones(width)) > 0
 
     def _bursts(self, rest_s: float) -> list[slice]:
@@ -120,27 +120,27 @@ class Timeline:
         return Span(kind, moved, hold)
 
     def _trimmed(self, burst: slice) -> slice:
-        core = trimmed(self._anatomy, self.postures[burst], self._manner.trim_shares)
+        core = trimmed(self._layout, self.postures[burst], self._manner.trim_shares)
         end = burst.start + core.stop
         pause = self._still[end:][: self._manner.kept_pause_ticks + 2]
         return slice(burst.start + core.start, end + min(int(pause.sum()), self._manner.kept_pause_ticks))
 
     def _from(self, postures: Floats, origin: Floats) -> Floats:
-        return np.asarray(self._anatomy.lengths(postures - origin).max(axis=1))
+        return np.asarray(self._layout.lengths(postures - origin).max(axis=1))
 
     def _extent(self, ticks: slice) -> float:
         """How far the part that ranges most does so."""
-        return float(self._anatomy.lengths(np.ptp(self.postures[ticks], axis=0)).max()) if _seconds(ticks) > 0 else 0.0
+        return float(self._layout.lengths(np.ptp(self.postures[ticks], axis=0)).max()) if _seconds(ticks) > 0 else 0.0
 
     def _travel(self, ticks: slice) -> float:
         """The longest way that a part goes, not counting jitter."""
-        steps = self._anatomy.lengths(np.diff(self.postures[ticks][::2], axis=0))
+        steps = self._layout.lengths(np.diff(self.postures[ticks][::2], axis=0))
         return float(np.maximum(steps - 0.015, 0).sum(axis=0).max())
 
 
-def trimmed(anatomy: Anatomy, postures: Floats, shares: tuple[float, float]) -> slice:
+def trimmed(layout: PostureLayout, postures: Floats, shares: tuple[float, float]) -> slice:
     """From where the posture has left its first value to where it nears its last, by `shares` of the furthest."""
-    away = (anatomy.lengths(way - way[0]).max(axis=1) for way in (postures, postures[::-1]))
+    away = (layout.lengths(way - way[0]).max(axis=1) for way in (postures, postures[::-1]))
     lead, tail = (
         max(int(np.argmax(d > max(_JITTER, share * float(d.max())))) - 1, 0)
         for d, share in zip(away, shares, strict=True)

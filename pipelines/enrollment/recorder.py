@@ -32,7 +32,7 @@ class Recorder:
         if self._deadline is None:
             self._deadline = frame.t + self._timeout_s
         self._sightings.append(frame)
-        self._anyone_seen |= bool(frame.operator or frame.shot)
+        self._anyone_seen |= bool(frame.operator or frame.crop)
         if frame.operator and frame.operator.body is not None:
             self._body_t = frame.t
         if frame.t - self._looked_t < _LOOK_INTERVAL_S:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gestured.pipelines.feature_cache import derived
+from gestured.pipelines.feature_cache import cached
 from gestured.pipelines.matching.postures import RATE_HZ
 from gestured.sensors.frames import Floats, Times
 from gestured.sensors.hand_geometry import MIDDLE_BASE, PALM, RIGHTNESS, palm_measures, palm_size
@@ -19,7 +19,7 @@ _TWO_HANDED_SHARE = 0.33
 _RIGHT_HANDED_ODDS = 0.8  # as a logarithm: of two hands that work about as hard, the right one leads
 
 
-class Linker:
+class HandLinker:
     """Keeps each hand in one slot from frame to frame."""
 
     def __init__(self) -> None:
@@ -64,17 +64,17 @@ class ActingHands:
     dominant: Floats
     other: Floats | None
     left_handed: bool
-    slot: int  # the dominant one's, as a `Linker` has it
+    slot: int  # the dominant one's, as a `HandLinker` has it
 
 
 def acting_hands(track: Track) -> ActingHands | None:
-    return derived(track, ActingHands, lambda: _acting_hands(track))
+    return cached(track, ActingHands, lambda: _acting_hands(track))
 
 
 def _acting_hands(track: Track) -> ActingHands | None:
     if track.hands is None:
         return None
-    hands = Linker()(track.t, track.hands)
+    hands = HandLinker()(track.t, track.hands)
     seen = np.isfinite(hands[:, :, 0, 0])
     if seen.sum(axis=0).max() < 2:
         return None

@@ -7,9 +7,9 @@ from functools import partial
 import numpy as np
 
 from gestured.models.library.settings import Kind
-from gestured.pipelines.hands.acting_hands import Linker, acting_hands
+from gestured.pipelines.hands.acting_hands import HandLinker, acting_hands
 from gestured.pipelines.matching.posture_model import Manner, Pose, Reader, Reading
-from gestured.pipelines.matching.postures import Anatomy, Part
+from gestured.pipelines.matching.postures import Part, PostureLayout
 from gestured.pipelines.matching.spotting import Rules
 from gestured.pipelines.protocol import Side
 from gestured.sensors import frames
@@ -21,7 +21,7 @@ from gestured.sensors.track import Track
 # From palm sizes and unit vectors to a posture's unit. All numbers here were tuned on real hands: docs/pipelines.md.
 _FINGER, _SPLAY, _TURN = 0.15, 0.1, 0.12
 _PATH = np.array([0.144, 0.144, 0.086], np.float32)
-_OTHER_HAND_PATIENCE_S = 0.4
+_OTHER_HAND_TIMEOUT_S = 0.4
 _POSE_RADIUS, _TWO_HANDED_RADIUS = 0.13, 0.195
 _POSE_WEIGHTS = {"pointing": 0.6, "facing": 0.62, "apart": 0.6}
 _MANNER = Manner(
@@ -51,7 +51,7 @@ _RELAXED = np.array(
 
 
 def _hand_parts(prefix: str, optional: bool) -> list[Part]:
-    part = partial(Part, idle_weight=0.64, patience_s=_OTHER_HAND_PATIENCE_S if optional else np.inf, optional=optional)
+    part = partial(Part, idle_weight=0.64, timeout_s=_OTHER_HAND_TIMEOUT_S if optional else np.inf, optional=optional)
     sizes = dict.fromkeys(_FINGERS, 3) | {"pinch": 2, "splay": 3}
     return [
         *(
@@ -64,15 +64,15 @@ def _hand_parts(prefix: str, optional: bool) -> list[Part]:
 
 
 @dataclass(frozen=True)
-class HandSense:
+class HandModel:
     """Postures are the acting hand, its path, the other hand, and where that is from the first."""
 
     manner = _MANNER
-    anatomy = Anatomy(
+    layout = PostureLayout(
         *_hand_parts("", optional=False),
         Part("path", (0, 0, 0), 0.6, anchored=False, tolerance=0.2),
         *_hand_parts("other_", optional=True),
-        Part("apart", (0, 0, 0), 0.6, _OTHER_HAND_PATIENCE_S, optional=True, tolerance=0.154),
+        Part("apart", (0, 0, 0), 0.6, _OTHER_HAND_TIMEOUT_S, optional=True, tolerance=0.154),
         brisk_speed=0.26,
         still_share=0.89,
     )
@@ -106,21 +106,21 @@ class HandSense:
         return np.asarray(np.maximum(shaped * np.clip(upward + 1, 0, 0.4) / 0.4, upward * 0.35), np.float32)
 
     def pose(self, posture: Floats) -> Pose:
-        anatomy, spans = self.anatomy, posture[:_SHAPE_VALUES] / _SHAPE_SCALES
-        cared_for = anatomy.cared_for(posture[None])
-        weights = cared_for * [_POSE_WEIGHTS.get(part.name.removeprefix("other_"), 1) for part in anatomy.parts]
+        layout, spans = self.layout, posture[:_SHAPE_VALUES] / _SHAPE_SCALES
+        cared_for = layout.cared_for(posture[None])
+        weights = cared_for * [_POSE_WEIGHTS.get(part.name.removeprefix("other_"), 1) for part in layout.parts]
         # A slack hand must stay outside, however near to it the pose is.
         from_slack = np.clip(np.linalg.norm((spans - _RELAXED) * _SHAPE_SCALES) / _POSE_RADIUS, 0.5, 1)
         openness = np.interp(spans[3:FINGER_VALUES:3].min(), (1.0, 1.4), (0, 1)) * np.interp(
             spans[0], (0.75, 1), (0, 1)
         )
         return Pose(
-            (weights[anatomy.part_of] * anatomy.anchored).astype(np.float32),
+            (weights[layout.part_of] * layout.anchored).astype(np.float32),
             float(from_slack) * (_TWO_HANDED_RADIUS if cared_for[-1] else _POSE_RADIUS),
             float(np.interp(openness, (0, 1), (_RESTLESS_TICKS, _RESTLESS_OPEN_TICKS))),
         )
 
-    def is_telling(self, postures: Floats, kind: Kind) -> bool:
+    def is_distinctive(self, postures: Floats, kind: Kind) -> bool:
         """Not if the hand was only glimpsed on its way."""
         return kind == "pose" or len(postures) > 6
 
@@ -135,7 +135,7 @@ class _HandReader:
     """Each hand in turn is taken as the acting one."""
 
     def __init__(self) -> None:
-        self._linker = Linker()
+        self._linker = HandLinker()
         self._state = np.zeros((2, 9))
         self._state[:, _SEEN_T] = -np.inf
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gestured.pipelines.feature_cache import derived
+from gestured.pipelines.feature_cache import cached
 from gestured.pipelines.hands.acting_hands import acting_hands, at_times
 from gestured.pipelines.matching.postures import with_headings
 from gestured.sensors.frames import Floats, Times
@@ -79,7 +79,7 @@ class Summary:
     sequence: HandPath
 
     def __call__(self, track: Track, mirrored: bool) -> Floats | None:
-        frames = derived(track, (self.sequence, mirrored), lambda: self.sequence(track, mirrored))
+        frames = cached(track, (self.sequence, mirrored), lambda: self.sequence(track, mirrored))
         if frames is None:
             return None
         weights = np.sqrt(np.hanning(len(frames) + 2)[1:-1])  # the ends are the way up and down

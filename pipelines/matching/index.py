@@ -9,7 +9,7 @@ from typing import Literal
 import numpy as np
 
 from gestured.models.library.gestures import Gesture
-from gestured.pipelines.feature_cache import derived
+from gestured.pipelines.feature_cache import cached
 from gestured.pipelines.matching.dtw import in_lanes, sketch_totals, sketched, warp_totals
 from gestured.pipelines.matching.metric import Learning, Metric
 from gestured.sensors.frames import Floats, Indices
@@ -50,7 +50,7 @@ class View:
     tune: Callable[[Sequence[Floats]], Callable[[Floats], Floats]] | None = None
 
     def of(self, track: Track, mirrored: bool = False) -> Floats | None:
-        return derived(track, (self.describe, mirrored), partial(self.describe, track, mirrored))
+        return cached(track, (self.describe, mirrored), partial(self.describe, track, mirrored))
 
     def index(self, gestures: Sequence[Gesture]) -> Index:
         return Index(self, gestures)

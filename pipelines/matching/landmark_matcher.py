@@ -6,12 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from gestured.models.library.settings import Kind
-from gestured.pipelines.matching.motion_templates import MotionBank
-from gestured.pipelines.matching.pose_templates import Holder, PoseBank
+from gestured.pipelines.matching.motion_templates import MotionTemplates
+from gestured.pipelines.matching.pose_templates import Holder, PoseTemplates
 from gestured.pipelines.matching.posture_model import Reader, Reading
 from gestured.pipelines.matching.postures import MAX_GAP_S, RATE_HZ, Resampler
-from gestured.pipelines.matching.spotting import Entry, History, Spot, Spotter, lowest_scores
-from gestured.pipelines.protocol import Candidate, Position, Side, Sighting
+from gestured.pipelines.matching.spotting import Entry, History, MatchedSpan, Spotter, lowest_scores
+from gestured.pipelines.protocol import Candidate, Observation, Position, Side
 from gestured.sensors.frames import HAND, LEFT, RIGHT, WRIST, Person
 
 _LOST_S = 0.3
@@ -19,11 +19,11 @@ _LOST_S = 0.3
 
 @dataclass(frozen=True)
 class Banks:
-    motions: MotionBank
-    poses: PoseBank
+    motions: MotionTemplates
+    poses: PoseTemplates
 
 
-class PostureWatcher:
+class LandmarkMatcher:
     """`banks` is asked with every frame, so that gestures can change while a pose is held."""
 
     def __init__(self, pipeline: str, reader: Reader, banks: Callable[[], Banks]) -> None:
@@ -31,7 +31,7 @@ class PostureWatcher:
         self._channels: dict[int, _Channel] = {}
         self._t = 0.0
 
-    def step(self, view: Sighting) -> list[Candidate]:
+    def step(self, view: Observation) -> list[Candidate]:
         banks, found, t, person = self._banks(), [], view.t, view.person
         for reading in (
             self._reader(t, person) if banks.motions.entries or banks.poses.entries or self._channels else ()
@@ -99,8 +99,8 @@ class _Channel:
         return [*self._spotter.scores(round(seen_s * RATE_HZ)), *self._holder.scores()] if seen_s > 0 else []
 
     def _restart(self, t: float, banks: Banks) -> None:
-        self._origin_t, self._history = t, History(len(banks.motions.anatomy.neutral))
-        self._resampler = Resampler(banks.motions.anatomy)
+        self._origin_t, self._history = t, History(len(banks.motions.layout.neutral))
+        self._resampler = Resampler(banks.motions.layout)
         self._spotter = Spotter(banks.motions)
         self._holder = Holder()
 
@@ -108,7 +108,7 @@ class _Channel:
         """A tick is the mean of the interval that it ends."""
         return self._origin_t + max(tick - 0.5, 0) / RATE_HZ
 
-    def _triggered(self, spot: Spot) -> Candidate:
+    def _triggered(self, spot: MatchedSpan) -> Candidate:
         return self._candidate(spot.entry, "motion", spot.score, self._time(spot.first), self._time(spot.last))
 
     def _candidate(self, entry: Entry, kind: Kind, score: float, start: float, end: float) -> Candidate:

@@ -11,8 +11,8 @@ from functools import cached_property
 import numpy as np
 
 from gestured.pipelines.matching.dtw import frame_costs, warp_distance
-from gestured.pipelines.matching.postures import RATE_HZ, Anatomy, stretched, with_headings
-from gestured.pipelines.matching.spotting import Bank, Check, Rules
+from gestured.pipelines.matching.postures import RATE_HZ, PostureLayout, stretched, with_headings
+from gestured.pipelines.matching.spotting import Check, Rules, TemplateSet
 from gestured.pipelines.protocol import Side
 from gestured.sensors.frames import Flags, Floats
 from gestured.sensors.kernel import kernel
@@ -24,29 +24,29 @@ _IDLE = 0.02  # well below the least movement of any sense
 _CYCLE_LIKENESS = 0.7  # the distance between two cycles, as a share of their own spread
 
 
-def features(anatomy: Anatomy, postures: Floats) -> Floats:
-    return with_headings(postures, anatomy.bounds, anatomy.brisk_speed / RATE_HZ, _HEADING_LENGTH)
+def features(layout: PostureLayout, postures: Floats) -> Floats:
+    return with_headings(postures, layout.bounds, layout.brisk_speed / RATE_HZ, _HEADING_LENGTH)
 
 
 class Motion:
     """postures: (ticks, values), trimmed. `frames` are its features, multiplied by `weights`."""
 
-    def __init__(self, anatomy: Anatomy, postures: Floats) -> None:
-        self._anatomy = anatomy
+    def __init__(self, layout: PostureLayout, postures: Floats) -> None:
+        self._layout = layout
         self.postures = postures
-        ranges = anatomy.lengths(postures.std(axis=0))
+        ranges = layout.lengths(postures.std(axis=0))
         self.involvement: Floats = ranges / max(float(ranges.max()), 1e-6)
         used = self.involvement**5
-        places, headings = np.maximum(used, anatomy.idle_weights), np.maximum(used, anatomy.idle_headings)
-        self.weights: Floats = (np.stack([places, headings]) * anatomy.cared_for(postures))[:, anatomy.part_of].ravel()
+        places, headings = np.maximum(used, layout.idle_weights), np.maximum(used, layout.idle_headings)
+        self.weights: Floats = (np.stack([places, headings]) * layout.cared_for(postures))[:, layout.part_of].ravel()
         self.frames = self._frames(postures)
         self._size, self._vigour = _amounts(self.frames)
         # Chance imitates a long, lively movement less easily than a short or slow one, and people repeat it less
         # exactly. A wide movement is mostly the way up and down, which every gesture of those arms shares.
         ticks = min(len(postures), 5 * RATE_HZ)
-        usual = float(np.average(anatomy.tolerances, weights=used + 1e-9))
+        usual = float(np.average(layout.tolerances, weights=used + 1e-9))
         usual *= self._vigour**0.8 * ticks**0.35 / self._size**0.45
-        self.tolerance: float = min(usual, anatomy.still_share * math.hypot(self._size, self._vigour))
+        self.tolerance: float = min(usual, layout.still_share * math.hypot(self._size, self._vigour))
 
     def score(self, performance: Floats) -> float:
         """The distance of a performance's postures from this motion, as a share of the tolerance."""
@@ -86,8 +86,8 @@ class Motion:
     def _frames(self, postures: Floats) -> Floats:
         """At this motion's own pace, so that speed does not count."""
         paced = stretched(np.ascontiguousarray(postures), len(self.postures))
-        _centre(paced, self._anatomy.anchored)
-        return features(self._anatomy, paced) * self.weights
+        _centre(paced, self._layout.anchored)
+        return features(self._layout, paced) * self.weights
 
 
 @dataclass(frozen=True)
@@ -100,25 +100,25 @@ class MotionEntry:
     strictness: float
 
 
-class MotionBank(Bank):
+class MotionTemplates(TemplateSet):
     """What it is shown of a stream are the postures."""
 
     entries: Sequence[MotionEntry]
 
-    def __init__(self, anatomy: Anatomy, rules: Rules, entries: Sequence[MotionEntry]) -> None:
+    def __init__(self, layout: PostureLayout, rules: Rules, entries: Sequence[MotionEntry]) -> None:
         lengths = [len(entry.motion.frames) for entry in entries]
         super().__init__(rules, entries, lengths, [entry.motion.tolerance / entry.strictness for entry in entries])
-        self.anatomy = anatomy
-        nothing = np.empty((0, 2 * len(anatomy.neutral)), np.float32)
+        self.layout = layout
+        nothing = np.empty((0, 2 * len(layout.neutral)), np.float32)
         self._frames: Floats = np.concatenate([nothing, *(entry.motion.frames for entry in entries)])
         self._weights: Floats = np.vstack([nothing, *(entry.motion.weights for entry in entries)])
         # Where a path without an origin lies is known only once its span is. Until then its headings must do.
-        floating = np.flatnonzero(~anatomy.anchored)
+        floating = np.flatnonzero(~layout.anchored)
         self._frames[:, floating] = self._weights[:, floating] = 0
 
     def costs(self, recent: Floats) -> Floats:
         """For each frame. The middle one of the last three postures is the newest whose heading is known."""
-        latest = features(self.anatomy, recent[-3:])[-2 if len(recent) > 1 else 0]
+        latest = features(self.layout, recent[-3:])[-2 if len(recent) > 1 else 0]
         return frame_costs(self._frames, self.bounds, self._weights, latest)
 
     def is_idle(self, ticks: Floats) -> bool:
@@ -133,9 +133,9 @@ class MotionBank(Bank):
         return self.entries[index].motion.is_near_miss(performance)
 
 
-def other_counts(anatomy: Anatomy, postures: Floats) -> Iterator[Floats]:
+def other_counts(layout: PostureLayout, postures: Floats) -> Iterator[Floats]:
     """A motion that repeats itself, such as a wave, with a cycle or two more and one fewer. Nobody counts them."""
-    frames = features(anatomy, postures)
+    frames = features(layout, postures)
     count = len(frames)
     best, cycle = _CYCLE_LIKENESS, None
     for period in range(4, count // 2 + 1):

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from gestured.pipelines.matching.posture_model import Manner, Pose
-from gestured.pipelines.matching.postures import Anatomy
+from gestured.pipelines.matching.postures import PostureLayout
 from gestured.pipelines.protocol import Side
 from gestured.sensors.frames import Floats
 
@@ -27,10 +27,10 @@ class PoseEntry:
     wait_ticks: int = 0
 
 
-class PoseBank:
-    def __init__(self, anatomy: Anatomy, manner: Manner, entries: Sequence[PoseEntry]) -> None:
-        self.anatomy, self.manner, self.entries = anatomy, manner, entries
-        shape = len(entries), len(anatomy.neutral)
+class PoseTemplates:
+    def __init__(self, layout: PostureLayout, manner: Manner, entries: Sequence[PoseEntry]) -> None:
+        self.layout, self.manner, self.entries = layout, manner, entries
+        shape = len(entries), len(layout.neutral)
         self._postures = np.array([entry.posture for entry in entries], np.float32).reshape(shape)
         self._scales = np.array([entry.pose.weights / entry.pose.threshold for entry in entries], np.float32).reshape(
             shape
@@ -60,7 +60,7 @@ class Holder:
     def scores(self) -> Iterable[tuple[str, float]]:
         return zip(self._scores[0], map(float, self._scores[1]), strict=True)
 
-    def step(self, bank: PoseBank, tick: int, recent: Floats) -> None:
+    def step(self, bank: PoseTemplates, tick: int, recent: Floats) -> None:
         """recent: the postures up to and including number `tick`."""
         if not bank.entries:
             self.hold, self._scores = None, ((), ())
@@ -82,9 +82,9 @@ class Holder:
             self.hold = Hold(entry, score, tick - settled + 1)
 
 
-def _settled_ticks(bank: PoseBank, entry: PoseEntry, score: float, recent: Floats) -> int:
+def _settled_ticks(bank: PoseTemplates, entry: PoseEntry, score: float, recent: Floats) -> int:
     """For how long the pose has been still, if that is long enough, or else 0."""
-    anatomy, pose = bank.anatomy, entry.pose
+    layout, pose = bank.layout, entry.pose
     extra = entry.wait_ticks + bank.manner.doubt_ticks * score**2
     if pose.restless_ticks:
         # The way into a pose is about straight. Any further way was fidgeting, which passes through all poses.
@@ -92,9 +92,9 @@ def _settled_ticks(bank: PoseBank, entry: PoseEntry, score: float, recent: Float
         travel = np.maximum(np.linalg.norm(np.diff(before, axis=0), axis=1) - _JITTER, 0).sum()
         detour = travel - 2.2 * np.linalg.norm(before - before[-1], axis=1).max()
         extra += pose.restless_ticks * np.clip(detour / _RESTLESS_DETOUR, 0, 1)
-    weights = np.where(anatomy.anchored, pose.weights, _PATH_WEIGHT)
+    weights = np.where(layout.anchored, pose.weights, _PATH_WEIGHT)
     for least, spread in bank.manner.settling:
         settling = recent[-(ticks := least + round(extra)) :]
-        if len(settling) == ticks and anatomy.lengths(settling.std(axis=0) * weights).max() < spread:
+        if len(settling) == ticks and layout.lengths(settling.std(axis=0) * weights).max() < spread:
             return ticks
     return 0

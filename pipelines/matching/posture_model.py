@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Protocol
 
 from gestured.models.library.settings import Kind
-from gestured.pipelines.matching.postures import Anatomy
+from gestured.pipelines.matching.postures import PostureLayout
 from gestured.pipelines.matching.spotting import Rules
 from gestured.pipelines.protocol import Side
 from gestured.sensors.frames import Floats, Person, Times
@@ -58,9 +58,9 @@ class Pose:
 Reader = Callable[[float, Person], Sequence[Reading]]
 
 
-class Sense(Hashable, Protocol):
+class PostureModel(Hashable, Protocol):
     @property
-    def anatomy(self) -> Anatomy: ...
+    def layout(self) -> PostureLayout: ...
 
     @property
     def manner(self) -> Manner: ...
@@ -79,7 +79,7 @@ class Sense(Hashable, Protocol):
 
     def pose(self, posture: Floats) -> Pose: ...
 
-    def is_telling(self, postures: Floats, kind: Kind) -> bool:
+    def is_distinctive(self, postures: Floats, kind: Kind) -> bool:
         """False for a demonstration that this sense sees only the frame of, so that another should spot it."""
 
     def side(self, involvement: Floats) -> Side | None:

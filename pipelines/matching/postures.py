@@ -18,7 +18,7 @@ MAX_GAP_S = 1.0  # frames further apart than this belong to different performanc
 
 @dataclass(frozen=True)
 class Part:
-    """neutral: its value at rest, assumed when it has not been seen for `patience_s`.
+    """neutral: its value at rest, assumed when it has not been seen for `timeout_s`.
 
     idle_weight: how much its place counts in a gesture that does not use it.
     idle_heading: how much it counts that it keeps still in such a gesture. This is what rejects walking.
@@ -31,7 +31,7 @@ class Part:
     name: str
     neutral: tuple[float, ...]
     idle_weight: float
-    patience_s: float = np.inf
+    timeout_s: float = np.inf
     twin: str | None = None
     flips: tuple[int, ...] = (-1, 1, 1)
     anchored: bool = True
@@ -40,7 +40,7 @@ class Part:
     tolerance: float = 0.19
 
 
-class Anatomy:
+class PostureLayout:
     """The parts of a posture, laid out as arrays over its values.
 
     brisk_speed: from here on, only the direction of a movement counts.
@@ -58,7 +58,7 @@ class Anatomy:
         self.tolerances: Floats = np.array([part.tolerance for part in parts], np.float32)
         self.anchored: Flags = np.array([part.anchored for part in parts])[self.part_of]
         self._optional = np.array([part.optional for part in parts])
-        self.patience_s: Times = np.array([part.patience_s for part in parts], np.float64)[self.part_of]
+        self.timeout_s: Times = np.array([part.timeout_s for part in parts], np.float64)[self.part_of]
 
     @cached_property
     def _mirror(self) -> tuple[Indices, Floats]:
@@ -83,30 +83,30 @@ class Anatomy:
 class Resampler:
     """Turns postures that come at any rate into ticks at RATE_HZ, each the mean since the last, with no NaN."""
 
-    def __init__(self, anatomy: Anatomy) -> None:
-        self._anatomy = anatomy
+    def __init__(self, layout: PostureLayout) -> None:
+        self._layout = layout
         self._clock = np.full(2, np.nan)  # the last frame's time, and the next tick's
-        self._last = anatomy.neutral.copy()
+        self._last = layout.neutral.copy()
         self._area = np.zeros_like(self._last)
         self._seen_t = np.full(len(self._last), -np.inf)
 
     def push(self, t: Times, postures: Floats) -> tuple[Times, Floats]:
-        anatomy = self._anatomy
+        layout = self._layout
         return _resample(
-            t, postures, anatomy.neutral, anatomy.patience_s, self._clock, self._last, self._area, self._seen_t
+            t, postures, layout.neutral, layout.timeout_s, self._clock, self._last, self._area, self._seen_t
         )
 
 
-def resampled(anatomy: Anatomy, t: Times, postures: Floats) -> tuple[Times, Floats]:
+def resampled(layout: PostureLayout, t: Times, postures: Floats) -> tuple[Times, Floats]:
     """A whole take's ticks, from the first frame in which anything is seen to the last."""
     known = np.isfinite(postures)
     seen = known.any(axis=1)
     t, postures, known = t[seen], postures[seen], known[seen]
     if len(t):
         # A part that keeps its place when hidden has not moved just because it comes into view.
-        late = ~known[0] & np.isinf(anatomy.patience_s)
+        late = ~known[0] & np.isinf(layout.timeout_s)
         postures[0, late] = postures[known.argmax(axis=0), np.arange(known.shape[1])][late]
-    return Resampler(anatomy).push(t, postures)
+    return Resampler(layout).push(t, postures)
 
 
 @kernel("Tuple((f8[::1], f4[:, ::1]))(f8[:], f4[:, :], f4[::1], f8[::1], f8[::1], f4[::1], f4[::1], f8[::1])")
@@ -114,7 +114,7 @@ def _resample(
     t: Times,
     postures: Floats,
     neutral: Floats,
-    patience_s: Times,
+    timeout_s: Times,
     clock: Times,
     last: Floats,
     area: Floats,
@@ -130,7 +130,7 @@ def _resample(
             if np.isfinite(postures[frame, v]):
                 now[v], seen_t[v] = postures[frame, v], t[frame]
             else:
-                now[v] = last[v] if t[frame] - seen_t[v] <= patience_s[v] else neutral[v]
+                now[v] = last[v] if t[frame] - seen_t[v] <= timeout_s[v] else neutral[v]
         if np.isnan(clock[0]):
             clock[0] = clock[1] = t[frame]
             for v in range(size):

@@ -16,7 +16,7 @@ class Finder(Protocol):
         """None if there is nothing to compare."""
 
 
-class Viewpoint(Hashable, Protocol):
+class RankingView(Hashable, Protocol):
     """One way to compare clips."""
 
     @property
@@ -33,11 +33,11 @@ class Viewpoint(Hashable, Protocol):
 
 
 class Ranker:
-    def __init__(self, views: Sequence[Viewpoint], gestures: Sequence[Gesture]) -> None:
+    def __init__(self, views: Sequence[RankingView], gestures: Sequence[Gesture]) -> None:
         self._views, self._gestures = views, gestures
-        self._indexes: dict[Viewpoint, Finder] = {}
+        self._indexes: dict[RankingView, Finder] = {}
 
-    def index(self, view: Viewpoint) -> Finder:
+    def index(self, view: RankingView) -> Finder:
         if view not in self._indexes:
             self._indexes[view] = view.index(self._gestures)
         return self._indexes[view]
@@ -51,12 +51,12 @@ class Ranker:
         }
         if not searches:
             return []
-        says = _says(track, len(self._gestures))
-        best = nearest(list(searches.values()), [view.weight * says[view.basis] for view in searches], top)
+        weights = view_weights(track, len(self._gestures))
+        best = nearest(list(searches.values()), [view.weight * weights[view.basis] for view in searches], top)
         return [(self._gestures[at].name, distance) for at, distance in best]
 
 
-def _says(track: Track, gestures: int) -> dict[Basis, float]:
+def view_weights(track: Track, gestures: int) -> dict[Basis, float]:
     """How much each kind of view counts for this clip. Chosen on recordings of real people.
 
     Hands count as far as they were seen while raised. By themselves, their fixed features are best for a small

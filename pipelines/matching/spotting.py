@@ -62,7 +62,7 @@ class Entry(Protocol):
     def side(self) -> Side | None: ...
 
 
-class Bank(ABC):
+class TemplateSet(ABC):
     """Every template in one row of frames. A `performance` has a row for each tick."""
 
     def __init__(
@@ -103,7 +103,7 @@ class History:
 
 
 @dataclass(frozen=True)
-class Spot:
+class MatchedSpan:
     """A verified span, from tick `first` to tick `last`. `evidence` is how much movement it explains, and how well."""
 
     entry: Entry
@@ -113,12 +113,12 @@ class Spot:
     evidence: float
     share: float
 
-    def continues(self, other: Spot) -> bool:
+    def continues(self, other: MatchedSpan) -> bool:
         """Half of a movement that repeats itself can pass for the whole. The other half is no second performance."""
         adjoins = self.entry.gesture == other.entry.gesture and self.first - other.last < _ADJOINING_TICKS
         return adjoins and self.share + other.share < 1.5
 
-    def overlaps(self, other: Spot) -> bool:
+    def overlaps(self, other: MatchedSpan) -> bool:
         shared = min(self.last, other.last) - max(self.first, other.first)
         return shared > _SHARED * min(self.last - self.first, other.last - other.first)
 
@@ -126,14 +126,14 @@ class Spot:
 class Spotter:
     """One person's matches in progress."""
 
-    def __init__(self, bank: Bank) -> None:
+    def __init__(self, bank: TemplateSet) -> None:
         self.bank = bank
         self._paths = new_paths(bank.bounds[-1])
-        self._pending: list[Spot] = []
-        self._given: Spot | None = None
+        self._pending: list[MatchedSpan] = []
+        self._given: MatchedSpan | None = None
         self._scores: deque[Floats] = deque(maxlen=2 * _MAX_WAIT_TICKS)
 
-    def step(self, tick: int, frame_costs: Floats, recent: Floats) -> list[Spot]:
+    def step(self, tick: int, frame_costs: Floats, recent: Floats) -> list[MatchedSpan]:
         """frame_costs: of matching this tick with each of the bank's frames. recent: the ticks up to this one."""
         bank = self.bank
         costs = advance(self._paths, frame_costs, bank.bounds, _WARP_PENALTY) / bank.thresholds
@@ -151,7 +151,7 @@ class Spotter:
             given += self._give()
         return given
 
-    def finish(self) -> list[Spot]:
+    def finish(self) -> list[MatchedSpan]:
         return [spot for _ in range(len(self._pending)) for spot in self._give()]
 
     def scores(self, ticks: int) -> Iterable[tuple[str, float]]:
@@ -164,7 +164,7 @@ class Spotter:
         self._forget_before(tick - pose_tick)
         self._pending = [spot for spot in self._pending if not spot.first < pose_tick < spot.last]
 
-    def _give(self) -> list[Spot]:
+    def _give(self) -> list[MatchedSpan]:
         before, self._given = self._given, self._pending.pop(0)
         return [] if before and self._given.continues(before) else [self._given]
 
@@ -179,7 +179,7 @@ class Spotter:
         if score >= 1:
             return score
         first = tick - len(performance) + 1 + idle_ticks
-        spot = Spot(bank.entries[index], score, first, tick, movement * (bank.rules.evidence - score), share)
+        spot = MatchedSpan(bank.entries[index], score, first, tick, movement * (bank.rules.evidence - score), share)
         beaten = [other for other in self._pending if other.overlaps(spot)]
         if self._given and self._given.overlaps(spot):
             return score
@@ -187,7 +187,7 @@ class Spotter:
             self._pending = [other for other in self._pending if not other.overlaps(spot)] + [spot]
         return score
 
-    def _is_settled(self, spot: Spot, tick: int) -> bool:
+    def _is_settled(self, spot: MatchedSpan, tick: int) -> bool:
         """A gesture that is the start of another waits for as long as the other is going well."""
         waited = tick - spot.last
         if waited < _CONFIRM_TICKS or waited >= self.bank.rules.max_wait_ticks:

@@ -1,4 +1,4 @@
-"""One pass over each shot for both depth pipelines: flow, keypoints and descriptors."""
+"""One pass over each crop for both depth pipelines: flow, keypoints and descriptors."""
 
 from dataclasses import dataclass
 
@@ -7,18 +7,18 @@ import numpy as np
 
 from gestured.pipelines.rgbd.descriptors import PATCH, VALUES, described
 from gestured.pipelines.rgbd.keypoints import SIGMAS, corner_strengths, corners, near_and_fast
-from gestured.sensors.frames import MAX_SHOT_GAP_S, SHOT_RATE_HZ, Flags, Floats, Picture, Shot
+from gestured.sensors.frames import CROP_RATE_HZ, MAX_CROP_GAP_S, DepthCrop, Flags, Floats, Picture
 
 _MOST_MOVING, _MOST_SALIENT = 42, 24
 _FLOW_UNIT_S = 0.1
 _SALIENT_LEVELS = 14
-_REFERENCE_SHOTS = 5 * SHOT_RATE_HZ  # whatever stays for this long is the new way of resting
+_REFERENCE_SHOTS = 5 * CROP_RATE_HZ  # whatever stays for this long is the new way of resting
 _SPECK = np.ones((3, 3), np.uint8)
 
 
 @dataclass(frozen=True)
 class Keypoints:
-    """places: (N, 2) x and y in the shot. descriptors: (N, VALUES)."""
+    """places: (N, 2) x and y in the crop. descriptors: (N, VALUES)."""
 
     places: Floats
     descriptors: Floats
@@ -28,10 +28,10 @@ NO_KEYPOINTS = Keypoints(np.empty((0, 2), np.float32), np.empty((0, VALUES), np.
 
 
 @dataclass(frozen=True)
-class Features:
+class CropKeypoints:
     """`salient` keypoints are on whatever has left its resting place, so they last through a pause.
 
-    travel: by how many pixels the moving ones have moved since the last shot, on average.
+    travel: by how many pixels the moving ones have moved since the last crop, on average.
     """
 
     moving: Keypoints
@@ -39,7 +39,7 @@ class Features:
     travel: float = 0.0
 
 
-class Reference:
+class RestingDepth:
     """The depth at rest. It is searched forward only, pixel by pixel, because a stream has no later frames."""
 
     def __init__(self, depth: Picture) -> None:
@@ -51,7 +51,7 @@ class Reference:
         return nearer(depth, self._depth)
 
     def wait(self) -> bool:
-        """For a shot in which nothing moved. Whether the salient region may have changed even so."""
+        """For a crop in which nothing moved. Whether the salient region may have changed even so."""
         self._ages += self._ages > 0
         return bool(self._ages.max() > _REFERENCE_SHOTS)
 
@@ -62,35 +62,35 @@ def nearer(depth: Picture, reference: Picture) -> Flags:
     return np.asarray(cv2.morphologyEx(mask, cv2.MORPH_OPEN, _SPECK), bool)
 
 
-class Extractor:
-    """For one stream of shots."""
+class KeypointExtractor:
+    """For one stream of crops."""
 
     def __init__(self, with_salient: bool = True) -> None:
         self._flow = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_ULTRAFAST)
         self._flow.setFinestScale(1)
         self._with_salient = with_salient
-        self._t, self._last = -np.inf, Shot(*np.empty((2, 0, 0), np.uint8))
+        self._t, self._last = -np.inf, DepthCrop(*np.empty((2, 0, 0), np.uint8))
 
-    def step(self, t: float, shot: Shot) -> Features:
+    def step(self, t: float, crop: DepthCrop) -> CropKeypoints:
         """The same object again for as long as nothing changes."""
-        last, gap_s, self._last, self._t = self._last, t - self._t, shot, t
-        if gap_s > MAX_SHOT_GAP_S:
-            self._reference, self._still = Reference(shot.depth), Features(NO_KEYPOINTS, NO_KEYPOINTS)
+        last, gap_s, self._last, self._t = self._last, t - self._t, crop, t
+        if gap_s > MAX_CROP_GAP_S:
+            self._reference, self._still = RestingDepth(crop.depth), CropKeypoints(NO_KEYPOINTS, NO_KEYPOINTS)
             return self._still
-        if (shot is last or np.array_equal(shot.depth, last.depth)) and not self._reference.wait():
+        if (crop is last or np.array_equal(crop.depth, last.depth)) and not self._reference.wait():
             return self._still
-        pairs = (shot.grey, last.grey), (shot.depth, last.depth)
+        pairs = (crop.grey, last.grey), (crop.depth, last.depth)
         # Backwards, so that the flow lies where the hand is now.
         flows = np.array([self._flow.calc(*pair, None) for pair in pairs])  # type: ignore[call-overload]
         whole = flows = flows / (-gap_s / _FLOW_UNIT_S)
-        masks = [near_and_fast(shot.depth, flows[0], flows[1])]
-        masks.append(self._reference.salient(shot.depth) if self._with_salient else np.zeros_like(masks[0]))
+        masks = [near_and_fast(crop.depth, flows[0], flows[1])]
+        masks.append(self._reference.salient(crop.depth) if self._with_salient else np.zeros_like(masks[0]))
         left, top, width, height = cv2.boundingRect((masks[0] | masks[1]).view(np.uint8))
         found = [NO_KEYPOINTS, NO_KEYPOINTS]
         if width:
             x, y = max(left - PATCH // 2, 0), max(top - PATCH // 2, 0)
             box = np.s_[y : top + height + PATCH // 2, x : left + width + PATCH // 2]
-            pictures = [picture[box].astype(np.float32) for picture in (shot.grey, shot.depth)]
+            pictures = [picture[box].astype(np.float32) for picture in (crop.grey, crop.depth)]
             space = np.array([[cv2.GaussianBlur(picture, (0, 0), sigma) for picture in pictures] for sigma in SIGMAS])
             strengths, flows = corner_strengths(space), np.ascontiguousarray(flows[:, box[0], box[1]])
             for at, (most, spaces) in enumerate(((_MOST_MOVING, 4), (_MOST_SALIENT, 1))):
@@ -98,7 +98,7 @@ class Extractor:
                 found[at] = Keypoints(
                     (points[:, :0:-1] + (x, y)).astype(np.float32), described(space, flows, points, spaces)
                 )
-        self._still = Features(NO_KEYPOINTS, found[1])
+        self._still = CropKeypoints(NO_KEYPOINTS, found[1])
         x, y = found[0].places.astype(int).T
         speeds = np.linalg.norm(whole[:, y, x], axis=-1)
-        return Features(found[0], found[1], float(speeds.mean()) * gap_s / _FLOW_UNIT_S if speeds.size else 0.0)
+        return CropKeypoints(found[0], found[1], float(speeds.mean()) * gap_s / _FLOW_UNIT_S if speeds.size else 0.0)

@@ -1,4 +1,4 @@
-"""Where to describe a shot: the regions that move, and the corners in them that are near and fast."""
+"""Where to describe a crop: the regions that move, and the corners in them that are near and fast."""
 
 import cv2
 import numpy as np

@@ -14,31 +14,31 @@ import numpy as np
 
 from gestured.models.library.gestures import Example, Gesture
 from gestured.models.library.settings import EnrollmentError, Kind
-from gestured.pipelines.enrollment.depth_takes import Stirring
-from gestured.pipelines.feature_cache import derived
+from gestured.pipelines.enrollment.depth_takes import DepthTakeSegmenter
+from gestured.pipelines.feature_cache import cached
 from gestured.pipelines.matching.spotting import (
     HISTORY_TICKS,
-    Bank,
     Check,
     History,
+    MatchedSpan,
     Rules,
-    Spot,
     Spotter,
+    TemplateSet,
     lowest_scores,
 )
-from gestured.pipelines.protocol import TOO_ALIKE, Candidate, Doubts, Side, Sight, Sighting, Take
-from gestured.pipelines.rgbd.quantization import Moment, moments
-from gestured.pipelines.rgbd.views import Method, likenesses, merged
-from gestured.pipelines.rgbd.votes import Bag, Ballot, Blend
+from gestured.pipelines.protocol import TOO_ALIKE, Candidate, Lookalikes, Observation, Side, Take, Visibility
+from gestured.pipelines.rgbd.quantization import QuantizedKeypoints, quantized_keypoints
+from gestured.pipelines.rgbd.views import DepthMethod, likenesses, merged
+from gestured.pipelines.rgbd.votes import Bag, Blend, VoteTable
 from gestured.pipelines.scheduling import yield_to_frames
-from gestured.sensors.frames import MAX_SHOT_GAP_S, Floats, Times
+from gestured.sensors.frames import MAX_CROP_GAP_S, Floats, Times
 from gestured.sensors.track import Track
 
 # Chosen on recordings of real people: docs/pipelines.md has the method.
 _THRESHOLDS = {"words": 0.9, "votes": 0.98}  # for 2.5 s; chance imitates a longer gesture less easily
 _RULES = Rules(proposal_limit=1.0, evidence=1.3, rival_scores=(0.8, 1.2), max_wait_ticks=30)
 _TRIM = 0.06, 0.92
-_TEMPLATE_RADIUS_S, _STREAM_WINDOW_S = 0.16, 0.25  # one shot's keypoints are too few to go by
+_TEMPLATE_RADIUS_S, _STREAM_WINDOW_S = 0.16, 0.25  # one crop's keypoints are too few to go by
 _LEAST_LIKENESS, _LEAST_COST = 0.1, 0.5  # no moment counts too much either way, least of all one of keeping still
 
 
@@ -53,15 +53,17 @@ class _Template:
     side: Side | None = None
 
 
-class _VoteBank(Bank):
-    """What it is shown of a stream is each shot's share of the amounts."""
+class VoteTemplates(TemplateSet):
+    """What it is shown of a stream is each crop's share of the amounts."""
 
     entries: Sequence[_Template]
 
-    def __init__(self, method: Method, templates: Sequence[_Template]) -> None:
+    def __init__(self, method: DepthMethod, templates: Sequence[_Template]) -> None:
         super().__init__(_RULES, templates, [len(t.blends) for t in templates], [t.threshold for t in templates])
-        self.ballot = Ballot([blend for template in templates for blend in template.blends]) if templates else None
-        self.rest_votes = np.array([self.ballot.votes(part) for part in method.rest if self.ballot], np.float32)
+        self.vote_table = (
+            VoteTable([blend for template in templates for blend in template.blends]) if templates else None
+        )
+        self.rest_votes = np.array([self.vote_table.votes(part) for part in method.rest if self.vote_table], np.float32)
 
     def is_idle(self, ticks: Floats) -> bool:
         return not ticks[:, 0].any()
@@ -82,118 +84,118 @@ class _VoteBank(Bank):
 class DepthPipeline:
     """`alone`: no landmark pipeline runs beside it."""
 
-    needs_depth = True
+    uses_depth = True
 
-    def __init__(self, name: str, method: Method, alone: bool) -> None:
+    def __init__(self, name: str, method: DepthMethod, alone: bool) -> None:
         self.name, self._method, self._alone = name, method, alone
         self.learn(())
 
     def examine(self, track: Track, kind: Kind | None) -> Take:
-        if track.film is None:
+        if track.crops is None:
             reason = f"nobody was seen in depth, which {self.name} needs"
             raise EnrollmentError(reason, "nobody_seen") if self._alone else EnrollmentError.nobody_seen()
-        return Stirring(track.film).best(kind)
+        return DepthTakeSegmenter(track.crops).best(kind)
 
     def completed(self, track: Track, kind: Kind | None) -> Take | Literal["waiting", "recording"]:
         # Where joints are seen, they tell a gesture from a fidget better.
         tracked = track.body is not None and np.isfinite(track.body).any(axis=(1, 2)).mean() > 0.5
-        if track.film is None or kind == "pose" or (tracked and not self._alone):
+        if track.crops is None or kind == "pose" or (tracked and not self._alone):
             return "waiting"
-        return Stirring(track.film).first_complete()
+        return DepthTakeSegmenter(track.crops).first_complete()
 
-    def sees(self, example: Example, kind: Kind) -> Sight:
-        return Sight.SOMETHING if kind == "motion" and self._method.movement(example.track) else Sight.NOTHING
+    def sees(self, example: Example, kind: Kind) -> Visibility:
+        return Visibility.SOMETHING if kind == "motion" and self._method.movement(example.track) else Visibility.NOTHING
 
     def learn(self, gestures: Sequence[Gesture]) -> None:
-        with ThreadPoolExecutor(2) as threads:  # coding a library's shots is most of a start
+        with ThreadPoolExecutor(2) as threads:  # coding a library's crops is most of a start
             templates = threads.map(lambda gesture: list(self._templates(gesture)), gestures)
-        self._bank = _VoteBank(self._method, list(chain.from_iterable(templates)))
+        self._bank = VoteTemplates(self._method, list(chain.from_iterable(templates)))
 
-    def doubts(self, gesture: Gesture) -> Doubts:
+    def lookalikes(self, gesture: Gesture) -> Lookalikes:
         track = gesture.examples[-1].track
-        others = _VoteBank(self._method, [each for each in self._bank.entries if each.gesture != gesture.name])
-        watcher, found = _Watcher(self.name, self._method, lambda: others), []
-        times = track.film.t if track.film else ()
-        for t, moment in zip(times, moments(track, False, self._method.with_forests), strict=True):
+        others = VoteTemplates(self._method, [each for each in self._bank.entries if each.gesture != gesture.name])
+        matcher, found = DepthMatcher(self.name, self._method, lambda: others), []
+        times = track.crops.t if track.crops else ()
+        for t, keypoints in zip(times, quantized_keypoints(track, False, self._method.with_forests), strict=True):
             yield_to_frames()
-            found += watcher.step(Sighting(t, moment=moment))
-        return Doubts([candidate.gesture for candidate in found + watcher.finish() if candidate.score < TOO_ALIKE])
+            found += matcher.step(Observation(t, keypoints=keypoints))
+        return Lookalikes([candidate.gesture for candidate in found + matcher.finish() if candidate.score < TOO_ALIKE])
 
-    def watch(self) -> _Watcher:
-        return _Watcher(self.name, self._method, lambda: self._bank)
+    def watch(self) -> DepthMatcher:
+        return DepthMatcher(self.name, self._method, lambda: self._bank)
 
     def _templates(self, gesture: Gesture) -> Iterator[_Template]:
         for examples, mirrored in self._method.models(gesture) if gesture.settings.kind == "motion" else ():
             key = _Template, self._method, mirrored, *(example.id for example in examples[1:])
-            made = derived(examples[0].track, key, partial(self._template, examples, mirrored))
+            made = cached(examples[0].track, key, partial(self._template, examples, mirrored))
             yield replace(made, gesture=gesture.name, threshold=made.threshold * gesture.settings.sensitivity)
 
     def _template(self, examples: Sequence[Example], mirrored: bool) -> _Template:
         method, tracks = self._method, [example.track for example in examples]
         spans = np.array([method.movement(track, _TRIM) for track in tracks])
         rows = [_amounts(track, span, method) for track, span in zip(tracks, spans, strict=True)]
-        ticks = max(round(np.mean([len(shots) for shots in rows])), 4)
+        ticks = max(round(np.mean([len(crops) for crops in rows])), 4)
         blends = [
             method.blends(track, mirrored, np.linspace(start, end, ticks), _TEMPLATE_RADIUS_S)
             for track, (start, end) in zip(tracks, spans, strict=True)
         ]
-        amounts = np.mean([shots.sum(axis=0) for shots in rows], axis=0) + 0.1
+        amounts = np.mean([crops.sum(axis=0) for crops in rows], axis=0) + 0.1
         return _Template("", merged(blends), amounts, _THRESHOLDS[method.basis] * (amounts[1] / 2.5) ** 0.1)
 
 
-def _amounts(track: Track, span: Times, method: Method) -> Floats:
-    """A row for each shot in the span."""
-    assert track.film
-    t, every = track.film.t, moments(track, False, method.with_forests)
-    rows = np.array(list(map(_amount, every, np.diff(t, prepend=t[0]).clip(0, MAX_SHOT_GAP_S), strict=True)))
+def _amounts(track: Track, span: Times, method: DepthMethod) -> Floats:
+    """A row for each crop in the span."""
+    assert track.crops
+    t, every = track.crops.t, quantized_keypoints(track, False, method.with_forests)
+    rows = np.array(list(map(_amount, every, np.diff(t, prepend=t[0]).clip(0, MAX_CROP_GAP_S), strict=True)))
     return np.asarray(rows[(t >= span[0]) & (t <= span[1])])
 
 
-def _amount(moment: Moment, seconds: float) -> Floats:
-    return np.array([len(moment.words.places) * seconds, seconds, moment.travel], np.float32)
+def _amount(keypoints: QuantizedKeypoints, seconds: float) -> Floats:
+    return np.array([len(keypoints.words.places) * seconds, seconds, keypoints.travel], np.float32)
 
 
 @dataclass(frozen=True)
 class _Voted:
     """votes: (parts, the bank's frames)."""
 
-    moment: Moment
+    keypoints: QuantizedKeypoints
     parts: list[Bag]
     votes: Floats
 
 
-class _Watcher:
-    def __init__(self, pipeline: str, method: Method, bank: Callable[[], _VoteBank]) -> None:
+class DepthMatcher:
+    def __init__(self, pipeline: str, method: DepthMethod, bank: Callable[[], VoteTemplates]) -> None:
         self.pipeline, self._method, self._bank = pipeline, method, bank
         self._times: deque[float] = deque(maxlen=HISTORY_TICKS)
         self._stretch: list[_Voted] = []
         self._history, self._spotter, self._person = History(3), Spotter(bank()), 0
         self._costs: Floats | None = None
 
-    def step(self, view: Sighting) -> list[Candidate]:
+    def step(self, view: Observation) -> list[Candidate]:
         bank, found = self._bank(), []
-        if bank is not self._spotter.bank or (self._times and view.t - self._times[-1] > MAX_SHOT_GAP_S):
+        if bank is not self._spotter.bank or (self._times and view.t - self._times[-1] > MAX_CROP_GAP_S):
             found, self._spotter, self._costs = self.finish(), Spotter(bank), None
             self._times.clear()
             self._stretch = []
-        if view.moment is None or bank.ballot is None:
+        if view.keypoints is None or bank.vote_table is None:
             return found
         seconds = view.t - self._times[-1] if self._times else 0
         self._times.append(view.t)
         self._person, before = view.person.id, self._stretch
-        shots = sum(view.t - t < _STREAM_WINDOW_S for t in islice(reversed(self._times), 8))
-        if before and before[-1].moment is view.moment:
+        crops = sum(view.t - t < _STREAM_WINDOW_S for t in islice(reversed(self._times), 8))
+        if before and before[-1].keypoints is view.keypoints:
             newest = before[-1]
         else:
-            parts = self._method.parts(view.moment)
-            newest = _Voted(view.moment, parts, np.array([bank.ballot.votes(part) for part in parts]))
-        self._stretch = [*before, newest][-shots:]
+            parts = self._method.parts(view.keypoints)
+            newest = _Voted(view.keypoints, parts, np.array([bank.vote_table.votes(part) for part in parts]))
+        self._stretch = [*before, newest][-crops:]
         if self._costs is None or any(voted is not newest for voted in before):
-            # Votes add up, so each shot's are counted once, however many stretches it is in.
+            # Votes add up, so each crop's are counted once, however many stretches it is in.
             factors = np.array(self._method.factors([voted.parts for voted in self._stretch]), np.float32)
             likeness = likenesses(factors @ sum((voted.votes for voted in self._stretch), bank.rest_votes))
             self._costs = np.maximum(-np.log(_LEAST_LIKENESS + (1 - _LEAST_LIKENESS) * likeness), _LEAST_COST)
-        recent = self._history.add(_amount(view.moment, seconds))
+        recent = self._history.add(_amount(view.keypoints, seconds))
         return found + list(map(self._triggered, self._spotter.step(self._history.tick, self._costs, recent)))
 
     def scores(self, seconds: float) -> dict[str, float]:
@@ -203,7 +205,7 @@ class _Watcher:
     def finish(self) -> list[Candidate]:
         return list(map(self._triggered, self._spotter.finish()))
 
-    def _triggered(self, spot: Spot) -> Candidate:
+    def _triggered(self, spot: MatchedSpan) -> Candidate:
         start, end = (
             self._times[max(tick - self._history.tick - 1, -len(self._times))] for tick in (spot.first, spot.last)
         )

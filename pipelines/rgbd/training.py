@@ -6,10 +6,10 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from gestured.models.tracking.depth_crop import Filmer
+from gestured.models.tracking.depth_crop import DepthCropper
 from gestured.models.weights.codebooks import WEIGHTS, Projection
 from gestured.pipelines.rgbd.descriptors import MFSK, SFRF, VALUES
-from gestured.pipelines.rgbd.features import Extractor
+from gestured.pipelines.rgbd.features import KeypointExtractor
 from gestured.sensors.frames import Floats, Indices
 from gestured.sensors.simulation.performer import Performer, random_motion
 from gestured.sensors.simulation.rendering import rendered
@@ -31,10 +31,10 @@ def generated(classes: int = _CLASSES, performers: int = _PERFORMERS) -> tuple[S
         for seed in range(label * performers, (label + 1) * performers):
             performer = Performer(seed, random.uniform(1.5, 1.95), random.uniform(-15, 15)).rest(0.2)
             track = performer.move(moves, random.uniform(0.5, 1.1)).track(fps=15, noise_m=0.001)
-            filmer, extractor = Filmer(), Extractor()
-            for frame in map(filmer.observe, rendered(track, seed=seed)):
-                if frame.shot:
-                    features = extractor.step(frame.t, frame.shot)
+            cropper, extractor = DepthCropper(), KeypointExtractor()
+            for frame in map(cropper.observe, rendered(track, seed=seed)):
+                if frame.crop:
+                    features = extractor.step(frame.t, frame.crop)
                     for samples, keypoints in zip(found, (features.moving, features.salient), strict=True):
                         samples.append((keypoints.descriptors[::3], np.full(len(keypoints.descriptors[::3]), label)))
     moving, salient = ((np.concatenate([d for d, _ in rows]), np.concatenate([c for _, c in rows])) for rows in found)

@@ -1,4 +1,4 @@
-"""What `alstf` and `voting` each make of a stretch of shots, and how they rank a clip by it."""
+"""What `alstf` and `voting` each make of a stretch of crops, and how they rank a clip by it."""
 
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -8,11 +8,11 @@ from itertools import chain
 import numpy as np
 
 from gestured.models.library.gestures import Example, Gesture
-from gestured.pipelines.feature_cache import derived
+from gestured.pipelines.feature_cache import cached
 from gestured.pipelines.matching.dtw import best_likenesses
 from gestured.pipelines.matching.index import ROUNDING, Basis, Search, nearest_means
-from gestured.pipelines.rgbd.quantization import Moment, moments
-from gestured.pipelines.rgbd.votes import Bag, Ballot, Blend, blended
+from gestured.pipelines.rgbd.quantization import QuantizedKeypoints, quantized_keypoints
+from gestured.pipelines.rgbd.votes import Bag, Blend, VoteTable, blended
 from gestured.sensors.frames import Floats, Indices, Times
 from gestured.sensors.track import Track
 
@@ -25,10 +25,10 @@ PHASES = 12
 
 
 @dataclass(frozen=True)
-class Method:
+class DepthMethod:
     """voting: by the forests, with all examples of a gesture in one model. Otherwise by words, example by example.
 
-    with_forests: whether the shots were coded for `voting`, by whichever pipeline.
+    with_forests: whether the crops were coded for `voting`, by whichever pipeline.
     phases: how many stretches a clip is compared in, in order. With 1 and no `place` it is a plain bag of words.
     """
 
@@ -42,10 +42,10 @@ class Method:
     def basis(self) -> Basis:
         return "votes" if self.voting else "words"
 
-    def parts(self, moment: Moment) -> list[Bag]:
+    def parts(self, keypoints: QuantizedKeypoints) -> list[Bag]:
         """One for each type of feature, as they are."""
         parts = []
-        for kind, coded in enumerate((moment.mfsk, moment.sfrf) if self.voting else (moment.words,)):
+        for kind, coded in enumerate((keypoints.mfsk, keypoints.sfrf) if self.voting else (keypoints.words,)):
             count = coded.codes.shape[1]
             marks = np.full((coded.codes.size, 3), count**-0.5, np.float32)
             marks[:, :2] = coded.places.repeat(count, axis=0) * (self.place / _REACH_PIXELS)
@@ -65,23 +65,27 @@ class Method:
 
     def movement(self, track: Track, trim: tuple[float, float] = (0.02, 0.98)) -> tuple[float, float] | None:
         """The times between which all but the first and last few moving keypoints lie."""
-        if track.film is None:
+        if track.crops is None:
             return None
-        times = track.film.t.repeat([len(moment.words.places) for moment in moments(track, False, self.with_forests)])
+        times = track.crops.t.repeat(
+            [len(keypoints.words.places) for keypoints in quantized_keypoints(track, False, self.with_forests)]
+        )
         if len(times) < _MIN_KEYPOINTS:
             return None
         start, end = np.quantile(times, trim).tolist()
         return start, end
 
     def blends(self, track: Track, mirrored: bool, centres: Times, radius_s: float) -> list[Blend]:
-        """Of the shots around each time."""
-        assert track.film
-        t, parts = track.film.t, list(map(self.parts, moments(track, mirrored, self.with_forests)))
+        """Of the crops around each time."""
+        assert track.crops
+        t, parts = track.crops.t, list(map(self.parts, quantized_keypoints(track, mirrored, self.with_forests)))
         blends = []
         for gaps in np.abs(t - centres[:, None]):
             stretch = [parts[at] for at in np.flatnonzero(gaps <= max(radius_s, gaps.min()))]
             factors = self.factors(stretch)
-            blends.append([pair for moment in (self.rest, *stretch) for pair in zip(moment, factors, strict=True)])
+            blends.append(
+                [pair for keypoints in (self.rest, *stretch) for pair in zip(keypoints, factors, strict=True)]
+            )
         return blends
 
     def models(self, gesture: Gesture) -> Iterator[tuple[list[Example], bool]]:
@@ -98,14 +102,14 @@ class Method:
             radius_s = (span[1] - span[0]) / max(self.phases - 1, 1)
             return self.blends(track, mirrored, np.linspace(*span, self.phases), radius_s)
 
-        return derived(track, (self, mirrored), describe)
+        return cached(track, (self, mirrored), describe)
 
     def index(self, gestures: Sequence[Gesture]) -> VoteIndex:
         return VoteIndex(self, gestures)
 
 
 class VoteIndex:
-    def __init__(self, method: Method, gestures: Sequence[Gesture]) -> None:
+    def __init__(self, method: DepthMethod, gestures: Sequence[Gesture]) -> None:
         self._method = method
         models = [list(method.models(gesture)) for gesture in gestures]
         self._starts = np.cumsum([0, *map(len, models)])
@@ -115,14 +119,14 @@ class VoteIndex:
             examples, mirrored = model
             return merged([method.of(example.track, mirrored) or [] for example in examples])
 
-        with ThreadPoolExecutor(2) as threads:  # coding a library's shots is most of a first search
+        with ThreadPoolExecutor(2) as threads:  # coding a library's crops is most of a first search
             phases = list(chain.from_iterable(threads.map(blends, chain.from_iterable(models))))
-        self._ballot = Ballot(phases) if phases else None
+        self._vote_table = VoteTable(phases) if phases else None
 
     def find(self, track: Track) -> Search | None:
-        if self._ballot is None or not (query := self._method.of(track)):
+        if self._vote_table is None or not (query := self._method.of(track)):
             return None
-        votes = np.array([self._ballot.votes(blended(blend)) for blend in query])
+        votes = np.array([self._vote_table.votes(blended(blend)) for blend in query])
         matrices = likenesses(votes).reshape(len(query), -1, len(query))
         nearest = np.ones(1, np.float32)
 

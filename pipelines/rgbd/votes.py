@@ -38,7 +38,7 @@ def blended(blend: Blend) -> Bag:
     return bag
 
 
-class Ballot:
+class VoteTable:
     """Votes add up, so a bag's are counted once, however many blends it is in."""
 
     def __init__(self, blends: Sequence[Blend]) -> None:
@@ -56,7 +56,7 @@ class Ballot:
 
 
 @kernel("Tuple((i8[::1], f4[:, ::1], u4[::1]))(i8[::1], f4[:, ::1], i8[::1])")
-def _filed(codes: Indices, marks: Floats, moments: Indices) -> tuple[Indices, Floats, Indices]:
+def _filed(codes: Indices, marks: Floats, owners: Indices) -> tuple[Indices, Floats, Indices]:
     """Sorted by code: where each code starts, the marks as three rows, and their moments."""
     starts = np.zeros(codes.max() + 3, np.int64)
     for code in codes:
@@ -65,20 +65,20 @@ def _filed(codes: Indices, marks: Floats, moments: Indices) -> tuple[Indices, Fl
     filed, numbers = np.empty((3, len(codes)), np.float32), np.empty(len(codes), np.uint32)
     for at, code in enumerate(codes):
         to = starts[code + 1]
-        filed[0, to], filed[1, to], filed[2, to], numbers[to] = marks[at, 0], marks[at, 1], marks[at, 2], moments[at]
+        filed[0, to], filed[1, to], filed[2, to], numbers[to] = marks[at, 0], marks[at, 1], marks[at, 2], owners[at]
         starts[code + 1] += 1
     return starts[:-1], filed, numbers  # type: ignore[return-value]
 
 
 @kernel("f4[::1](i8[::1], f4[:, ::1], i8[::1], f4[:, ::1], u4[::1], i8)")
-def _votes(codes: Indices, marks: Floats, starts: Indices, filed: Floats, moments: Indices, size: int) -> Floats:
+def _votes(codes: Indices, marks: Floats, starts: Indices, filed: Floats, owners: Indices, size: int) -> Floats:
     """The fourth power below is a bell curve that ends at distance 1."""
-    votes, cast = np.zeros(size, np.float32), np.empty(len(moments), np.float32)
+    votes, cast = np.zeros(size, np.float32), np.empty(len(owners), np.float32)
     for at, code in enumerate(codes):
         if code + 1 < len(starts):
             first, end = starts[code], starts[code + 1]
             x, y, weight = marks[at, 0], marks[at, 1], marks[at, 2]
-            xs, ys, weights, targets = filed[0, first:end], filed[1, first:end], filed[2, first:end], moments[first:end]
+            xs, ys, weights, targets = filed[0, first:end], filed[1, first:end], filed[2, first:end], owners[first:end]
             for other in range(len(xs)):
                 near = max(np.float32(1) - (xs[other] - x) ** 2 - (ys[other] - y) ** 2, np.float32(0))
                 cast[other] = near * near * near * near * weights[other] * weight

@@ -10,7 +10,7 @@ from gestured.pipelines.enrollment.landmark_takes import MIN_DISTINCTNESS
 from gestured.pipelines.matching.index import View
 from gestured.pipelines.matching.metric import Learning
 from gestured.pipelines.matching.posture_model import Manner, Pose, Reader, Reading
-from gestured.pipelines.matching.postures import RATE_HZ, Anatomy, Part
+from gestured.pipelines.matching.postures import RATE_HZ, Part, PostureLayout
 from gestured.pipelines.matching.spotting import Rules
 from gestured.pipelines.options import SkeletonOptions
 from gestured.pipelines.protocol import Side
@@ -24,7 +24,7 @@ _AXES = np.array([1, 1, 0.75], np.float32)
 # In the order of LIMBS. Legs swing further than arms for the same intent, and the trunk less far.
 _SCALES = np.array([1, 1, 1, 1, 0.7, 0.7, 0.7, 0.7, 1.3, 0.5], np.float32)[:, None] * _AXES
 _IDLE_ARM_WEIGHT = 0.55
-_ARM_PATIENCE_S = 0.5  # an arm that is gone for longer has dropped out of the picture
+_ARM_TIMEOUT_S = 0.5  # an arm that is gone for longer has dropped out of the picture
 _POSE_RADIUS = 0.19  # for one arm: about 18° at the shoulder
 _IDLE_ARM_POSE_WEIGHT = 0.3  # lets it hang or lie on a desk, but not rise
 _ORDINARY_LEAN = 0.15
@@ -74,7 +74,7 @@ _FLIP = np.tile(np.array([-1, 1, 1], np.float32), 2)
 def _parts() -> list[Part]:
     sides = ("left", "right", _HANGING), ("right", "left", _HANGING * _FLIP)
     arms = [
-        Part(f"{joint}_{side}", tuple(place), _IDLE_ARM_WEIGHT, _ARM_PATIENCE_S, f"{joint}_{other}")
+        Part(f"{joint}_{side}", tuple(place), _IDLE_ARM_WEIGHT, _ARM_TIMEOUT_S, f"{joint}_{other}")
         for side, other, arm in sides
         for joint, place in zip(("elbow", "wrist"), arm.reshape(2, 3), strict=True)
     ]
@@ -85,7 +85,7 @@ def _parts() -> list[Part]:
         for bones, joint in enumerate(("knee", "ankle"), 1)
     ]
     trunk = Part("trunk", (0, -TRUNK_M * _SCALES[8, 1], 0), 0)
-    between = Part("between_wrists", (2 * _HANGING[3] * _SCALES[9, 0], 0, 0), 0, _ARM_PATIENCE_S, flips=(1, -1, -1))
+    between = Part("between_wrists", (2 * _HANGING[3] * _SCALES[9, 0], 0, 0), 0, _ARM_TIMEOUT_S, flips=(1, -1, -1))
     return [*arms, *legs, trunk, between]
 
 
@@ -116,12 +116,12 @@ class _RawJoints:
 
 
 @dataclass(frozen=True)
-class BodySense:
+class BodyModel:
     """Postures are the rows of LIMBS, scaled."""
 
     arms_only: bool = False
     manner: Manner = BODY_MANNER
-    anatomy = Anatomy(*_parts())
+    layout = PostureLayout(*_parts())
 
     def take(self, track: Track) -> tuple[Times, Floats] | None:
         return None if track.body is None else (track.t, self._postures(track.body))
@@ -138,17 +138,17 @@ class BodySense:
         unrest = self._unrest(posture)
         left, right, trunk = used = unrest >= min(MIN_DISTINCTNESS, float(unrest.max()))
         arms = np.repeat(np.where([left, right], 1, _IDLE_ARM_POSE_WEIGHT), 2)
-        weights = np.array([*arms, 0, 0, 0, 0, trunk, left and right], np.float32)[self.anatomy.part_of]
+        weights = np.array([*arms, 0, 0, 0, 0, trunk, left and right], np.float32)[self.layout.part_of]
         # Resting must stay well outside, however near to it the pose is.
         return Pose(weights, min(_POSE_RADIUS * used.sum() ** 0.5, 0.65 * float(np.linalg.norm(unrest[used]))))
 
-    def is_telling(self, postures: Floats, kind: Kind) -> bool:
+    def is_distinctive(self, postures: Floats, kind: Kind) -> bool:
         """Not if the arms only go up to show the hands, and down again."""
         wrists = postures[:, :12].reshape(-1, 2, 2, 3)[:, :, 1]
         raised = self._unrest(postures)[:, :2].max(axis=0) >= MIN_DISTINCTNESS
         reaches = np.ptp(postures, axis=0)
         reaches[26] *= _LEAN_TRUST
-        ranges = self.anatomy.lengths(reaches)
+        ranges = self.layout.lengths(reaches)
         if not raised.any() or ranges[4:9].max() > self.manner.min_movement:
             return bool(ranges.max() > 2 * self.manner.min_movement or kind == "pose")
         for wrist, outward in zip(wrists.transpose(1, 0, 2)[raised], np.array([1, -1])[raised], strict=True):
@@ -179,18 +179,18 @@ class BodySense:
         """(…, 3): how far the left arm, the right arm and the trunk are from resting."""
         arms = np.stack([postures[..., :6], postures[..., 6:12] * _FLIP], axis=-2)
         from_rest = np.linalg.norm(arms[..., None, :] - _RESTING_ARMS, axis=-1).min(axis=-1)
-        lean = np.linalg.norm(postures[..., 24:27] - self.anatomy.neutral[24:27], axis=-1, keepdims=True)
+        lean = np.linalg.norm(postures[..., 24:27] - self.layout.neutral[24:27], axis=-1, keepdims=True)
         return np.concatenate([from_rest, lean - _ORDINARY_LEAN], axis=-1, dtype=np.float32)
 
 
 @cache
 def _everyday() -> dict[str, Floats]:
-    anatomy = BodySense.anatomy
+    layout = BodyModel.layout
     reach = np.interp(np.arange(0, 1.8, 1 / RATE_HZ), [0, 0.65, 1.15, 1.8], [0, 1, 1, 0])[:, None]
     movements: dict[str, Floats] = {}
     for name, arm in _HABITS.items():
-        postures = np.tile(anatomy.neutral, (len(reach), 1))
+        postures = np.tile(layout.neutral, (len(reach), 1))
         postures[:, :6] += (3 * reach**2 - 2 * reach**3) * (arm - _HANGING)
         postures[:, 27:] = (postures[:, 3:6] - postures[:, 9:12]) * _SCALES[9, 0]
-        movements |= {f"{name}, left": postures, f"{name}, right": anatomy.mirrored(postures)}
+        movements |= {f"{name}, left": postures, f"{name}, right": layout.mirrored(postures)}
     return movements

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from gestured.pipelines.enrollment.landmark_takes import trimmed
-from gestured.pipelines.matching.postures import Anatomy, Part, resampled, stretched, with_headings
+from gestured.pipelines.matching.postures import Part, PostureLayout, resampled, stretched, with_headings
 from gestured.pipelines.skeleton.limbs import FOREARM_M, LIMBS, UPPER_ARM_M, limbs
 from gestured.sensors.frames import (
     ELBOW,
@@ -32,8 +32,8 @@ _KINDS = [name.split("_")[0] for name in LIMBS] + ["forearm", "forearm", "hand",
 # How far down each point lies at rest.
 _RESTING_M = {"elbow": 0.29, "wrist": 0.55, "knee": 0.4, "ankle": 0.8, "trunk": -0.5, "between": 0.0}
 _RESTING_M |= {"forearm": FOREARM_M, "hand": 0.85, "head": -_HEAD_M}
-_POINTS = Anatomy(*(Part(kind, (0, _RESTING_M[kind], 0), 0) for kind in _KINDS))
-_LIMBS = Anatomy(*_POINTS.parts[: len(LIMBS) - 1])
+_POINTS = PostureLayout(*(Part(kind, (0, _RESTING_M[kind], 0), 0) for kind in _KINDS))
+_LIMBS = PostureLayout(*_POINTS.parts[: len(LIMBS) - 1])
 
 
 @dataclass(frozen=True)

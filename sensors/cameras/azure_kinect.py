@@ -80,7 +80,7 @@ def live_frames(source: Source) -> Iterator[Frame]:
         raise SourceError(f"the Azure Kinect {serial} gives no frames: it was unplugged, or lost power") from None
 
 
-class K4aFile:
+class AzureKinectRecording:
     def __init__(self, path: Path, span: tuple[float, float]) -> None:
         self._path, self.span = path, span
         next(self.frames(), None)

@@ -8,7 +8,7 @@ import av
 from gestured.sensors.addresses import parsed
 from gestured.sensors.errors import SourceError
 from gestured.sensors.frames import Frame
-from gestured.sensors.recordings.decoding import Converter, video_pace
+from gestured.sensors.recordings.decoding import Converter, video_rate_limiter
 from gestured.sensors.settings import Source
 
 _TIMEOUTS_S = 5.0, 2.0  # to open, and to read
@@ -27,13 +27,13 @@ def identify(source: Source) -> Source:
 
 def live_frames(source: Source) -> Iterator[Frame]:
     """Read as fast as it comes, so that nothing queues up. Frames are stamped when they arrive."""
-    address, pace, converter = parsed(source.source), video_pace(), Converter()
+    address, limiter, converter = parsed(source.source), video_rate_limiter(), Converter()
     try:
         with av.open(address.url, options=_OPTIONS, timeout=_TIMEOUTS_S) as feed:
             if not feed.streams.video:
                 raise SourceError(f"the stream {source.label} holds no video")
             for frame in feed.decode(video=0):
-                if pace.keeps(t := time.monotonic()):
+                if limiter.accepts(t := time.monotonic()):
                     yield Frame(t, converter.color(frame))
     except av.FFmpegError as error:  # its own text would show the URL, with any password
         cause = "it does not answer" if isinstance(error, av.ExitError) else error.strerror

@@ -15,7 +15,7 @@ from gestured.sensors.errors import GesturedError
 from gestured.sensors.process.isolation import import_failure
 from gestured.sensors.process.shared import Blob, Descriptor, OutOfResources
 
-ALIVE_S, HELPER_ALIVE_S = 0.2, 0.5  # between the signs of life of a station's process, and of any other
+ALIVE_S, HELPER_ALIVE_S = 0.2, 0.5  # between the signs of life of a sensor runner's process, and of any other
 _PACKET_BYTES = 1 << 16  # a larger message travels in a blob
 _MAX_DESCRIPTORS = 16
 _INLINE, _IN_BLOB = b"i", b"b"

@@ -40,9 +40,9 @@ def import_failure(error: Exception) -> str | None:
 
 
 def isolated[Item](
-    what: str, patience_s: float, produce: Callable[..., Iterable[Item]], *arguments: Any
+    what: str, timeout_s: float, produce: Callable[..., Iterable[Item]], *arguments: Any
 ) -> Generator[Item]:
-    """What `produce` gives. Raises its error, or `SourceError` if it crashes or gives nothing for `patience_s`."""
+    """What `produce` gives. Raises its error, or `SourceError` if it crashes or gives nothing for `timeout_s`."""
     ours, theirs = socket.socketpair()
     command = [sys.executable, "-m", __name__, str(theirs.fileno()), str(os.getpid())]
     with theirs:
@@ -54,13 +54,13 @@ def isolated[Item](
         with Connection(ours.detach()) as channel:
             channel.send(what)
             channel.send((produce, arguments))
-            while channel.poll(patience_s):
+            while channel.poll(timeout_s):
                 if isinstance(item := channel.recv(), GesturedError):
                     raise item
                 if item is StopIteration:
                     return
                 yield item
-        raise SourceError(f"{what} gave nothing for {patience_s:.0f} s")
+        raise SourceError(f"{what} gave nothing for {timeout_s:.0f} s")
     except EOFError, ConnectionError:
         raise SourceError(f"{what} crashed the library that reads it") from None
     finally:

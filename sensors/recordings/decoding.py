@@ -7,11 +7,11 @@ import numpy as np
 from av.video.reformatter import VideoReformatter
 
 from gestured.sensors.frames import MAX_SIDE, Depth, Picture
-from gestured.sensors.timing import Pace
+from gestured.sensors.timing import RateLimiter
 
 
-def video_pace() -> Pace:
-    return Pace(32, slack=0.5)
+def video_rate_limiter() -> RateLimiter:
+    return RateLimiter(32, slack=0.5)
 
 
 def scale(frame: av.VideoFrame) -> float:

@@ -16,7 +16,7 @@ _FRAME_FIELDS = struct.Struct("<QI")  # the last of them: microseconds, and the 
 _FRAME, _END = 10, 11
 
 
-class OniFile:
+class OniRecording:
     def __init__(self, path: Path) -> None:
         self._path = path.absolute()
         stamps = _frame_stamps(path)

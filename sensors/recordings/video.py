@@ -13,7 +13,7 @@ from av.container import InputContainer
 
 from gestured.sensors.errors import SourceError
 from gestured.sensors.frames import Frame, Intrinsics
-from gestured.sensors.recordings.decoding import Converter, scale, video_pace
+from gestured.sensors.recordings.decoding import Converter, scale, video_rate_limiter
 from gestured.sensors.timing import within
 from gestured.sensors.track import read_track
 
@@ -43,9 +43,9 @@ class Video:
         people = (frame.people for frame in self._landmarks.frames()) if self._landmarks else repeat(None)
         # The companions are paired by frame number, so they are read along from the start.
         paired = ((t, (frame, next(depths, None), next(people, None))) for t, frame in _decode(self._path))
-        pace, first, second = video_pace(), Converter(), Converter()
+        limiter, first, second = video_rate_limiter(), Converter(), Converter()
         for t, (frame, depth, seen) in within(paired, start, end):
-            if not pace.keeps(t):
+            if not limiter.accepts(t):
                 continue
             if frame.format.name.startswith("gray16"):
                 yield Frame(t, None, first.depth(frame), self._intrinsics, seen)

@@ -55,20 +55,20 @@ def _write(path: Path, first: Frame, frames: Iterable[Frame]) -> None:
         if first.people is not None:
             files.callback(lambda: write_whole(landmarks_path, Track.of(skeletons).to_bytes()))
         names = [name for name in ("color", "depth") if getattr(first, name) is not None]
-        films = {
-            name: _Film(files, file, getattr(first, name))
+        videos = {
+            name: _VideoFile(files, file, getattr(first, name))
             for name, file in zip(names, (path, depth_path), strict=False)
         }
         if camera := first.intrinsics:
-            films[names[0]].container.metadata[INTRINSICS_TAG] = " ".join(f"{v:.3f}" for v in vars(camera).values())
+            videos[names[0]].container.metadata[INTRINSICS_TAG] = " ".join(f"{v:.3f}" for v in vars(camera).values())
         for frame in chain([first], frames):
             if first.people is not None:
                 skeletons.append(Frame(frame.t - first.t, people=frame.people))
-            for name, film in films.items():
-                film.add(frame.t - first.t, getattr(frame, name))
+            for name, video in videos.items():
+                video.add(frame.t - first.t, getattr(frame, name))
 
 
-class _Film:
+class _VideoFile:
     def __init__(self, files: ExitStack, path: Path, like: Picture | Depth) -> None:
         self.container = files.enter_context(
             av.open(f"file:{path}", "w", format="matroska", container_options=_UNBUFFERED)

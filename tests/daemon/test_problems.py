@@ -177,7 +177,7 @@ def test_a_take_with_depth_at_any_rate_can_be_read_back(start, tmp_path, fps):
         kept = [at for at in range(len(track.t)) if at % 17 in (0, 3, 6)]
         track = replace(track, t=track.t[kept], body=track.body[kept])
     take = filmed(track)
-    assert min(take.film.t[1:] - take.film.t[:-1]) < 0.03
+    assert min(take.crops.t[1:] - take.crops.t[:-1]) < 0.03
     daemon = start("--source", saved(Performer().rest(60), tmp_path / "idle.npz"), "--library", tmp_path / "library.db")
     assert daemon.ask(op="enroll", name="swipe", track=in_base64(take))["ok"]
     document = daemon.ask(op="export")["library"]

@@ -40,7 +40,7 @@ def read_until(reader, last, pause_s):
     """The numbers that were read. The pause comes between two looks at the same borrowed frame."""
     numbers = []
     while last not in numbers[-1:]:
-        assert select.select([reader.bell], [], [], 20)[0]
+        assert select.select([reader.notifier], [], [], 20)[0]
         with reader.borrow() as frame:
             if frame:
                 assert is_whole(frame)

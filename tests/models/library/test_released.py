@@ -43,5 +43,5 @@ def test_a_take_with_depth_at_36_fps_that_a_release_stored_opens_whole(tmp_path)
     path = shutil.copy(RELEASED.with_name("library-1-at-36-fps.db"), tmp_path / "library.db")
     recognizer = Recognizer(library=path)
     (example,) = imported(exported(recognizer.library.intact()))[0].examples
-    assert min(np.diff(example.track.film.t)) < 0.03
+    assert min(np.diff(example.track.crops.t)) < 0.03
     assert commands(recognizer.spot(clip(filmed(shown("swipe", 2, speed=1.5))))) == ["swipe"]

@@ -5,12 +5,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from gestured.models.library.settings import Settings
-from gestured.pipelines.decision.decider import Arbiter
+from gestured.pipelines.decision.decider import Decider
 from gestured.pipelines.protocol import Candidate, Report
 
 
-def arbiter():
-    made = Arbiter()
+def decider():
+    made = Decider()
     made.learn(
         {
             "a": Settings("motion"),
@@ -31,7 +31,7 @@ def names(made, *candidates, sensor="cam"):
 
 
 def test_one_performance_gives_one_event():
-    made = arbiter()
+    made = decider()
     assert names(made, motion("b", 0.6), motion("a", 0.5), motion("a", 0.7, pipeline="signs")) == [
         ("a", ["skeleton", "signs"])
     ]
@@ -42,20 +42,20 @@ def test_one_performance_gives_one_event():
 
 @pytest.mark.parametrize(("settled", "heard"), [(8.2, []), (7.5, [("a", ["skeleton"])])])
 def test_the_way_into_a_pose_is_no_motion_but_one_made_beside_a_pose_is(settled, heard):
-    made, pose = arbiter(), Candidate("pose", "pose", 0.5, settled, settled + 0.3, "hands", 1)
+    made, pose = decider(), Candidate("pose", "pose", 0.5, settled, settled + 0.3, "hands", 1)
     assert names(made, pose) == [("pose", ["hands"])]
     assert names(made, pose, motion("a", 0.5, start=7.9)) == heard
 
 
 def test_priority_wins_over_a_better_score():
-    assert names(arbiter(), motion("a", 0.1), motion("stop", 0.9)) == [("stop", ["skeleton"])]
+    assert names(decider(), motion("a", 0.1), motion("stop", 0.9)) == [("stop", ["skeleton"])]
 
 
 @given(
     st.lists(st.sampled_from(["held", "held", "held", "released", "gone", "fault", "enroll", "resume"]), max_size=60)
 )
 def test_whatever_happens_holds_are_well_formed_and_never_resume_after_a_fault(script):
-    made, events, settled = arbiter(), [], None
+    made, events, settled = decider(), [], None
     for step, what in enumerate(script):
         t = step / 5
         if what in ("held", "released", "gone"):

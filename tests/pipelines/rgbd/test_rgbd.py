@@ -117,7 +117,7 @@ def test_noise_flicker_and_a_shadow_in_an_empty_room_give_nothing(recognizer):
 
     track = Performer().rest(5).track(10)
     room = filmed(replace(track, body=track.body * np.nan), change=empty)
-    assert len(np.unique(room.film.shots, axis=0)) == 1, "every frame but the first was skipped"
+    assert len(np.unique(room.crops.pictures, axis=0)) == 1, "every frame but the first was skipped"
     assert recognizer.spot(clip(room)) == []
     with pytest.raises(EnrollmentError, match="neither a movement"):
         recognizer.enroll("nothing", clip(room))
@@ -138,7 +138,7 @@ def test_a_small_slow_movement_that_repeats_itself_is_one_event_although_frames_
         events = recognizer.spot(clip(track := wiggle(1, speed)))
         assert commands(events) == ["wiggle"]
         assert events[0].start > 1.1, "the rest before the movement is no part of it"
-    assert any((a == b).all() for a, b in pairwise(track.film.shots))
+    assert any((a == b).all() for a, b in pairwise(track.crops.pictures))
 
 
 def test_the_papers_setting_does_not_mind_the_order():
@@ -169,7 +169,7 @@ def test_live_enrolment_from_16_bit_video_and_the_reason_for_an_idle_pipeline(st
     daemon = start("--source", video, "--pipelines", "alstf,voting")
     assert daemon.ask(op="enroll", name="circle")["gesture"]["kind"] == "motion"
     assert commands(daemon.finish()) == ["circle"]
-    assert Clip(video).track.film is not None
+    assert Clip(video).track.crops is not None
 
     status = start("--source", saved(Performer().rest(20), tmp_path / "joints.npz")).ask(op="status")
     assert status["state"] == "ok"
