@@ -10,7 +10,8 @@ import msgspec
 from gestured.pipelines.options import Options
 from gestured.sensors.errors import GesturedError
 from gestured.sensors.paths import exists, located_path
-from gestured.sensors.settings import DEVICES, Source, Text
+from gestured.sensors.registry import DEVICES
+from gestured.sensors.settings import Source, Text, with_camera_settings
 
 _MAX_BYTES = 1 << 20
 
@@ -62,7 +63,10 @@ def load_config(path: Path | None) -> Config:
             text = file.read(_MAX_BYTES + 1)
         if len(text) > _MAX_BYTES:
             raise ConfigError(f"{path}: a configuration may not be larger than 1 MiB")
-        config = msgspec.toml.decode(text, type=Config)
+        tables = msgspec.toml.decode(text)
+        if isinstance(sensors := tables.get("sensors"), list):
+            tables["sensors"] = [with_camera_settings(each) if isinstance(each, dict) else each for each in sensors]
+        config = msgspec.convert(tables, Config)
     except OSError as error:
         raise ConfigError(f"cannot read the configuration {path}: {error.strerror}") from None
     except UnicodeDecodeError:

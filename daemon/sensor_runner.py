@@ -18,6 +18,7 @@ from gestured.pipelines.coverage import Coverage, Input
 from gestured.pipelines.options import DEPTH_PIPELINES, Options
 from gestured.pipelines.protocol import Report
 from gestured.sensors.errors import GesturedError
+from gestured.sensors.registry import CAMERAS
 from gestured.sensors.settings import Source
 
 log = logging.getLogger(__name__)
@@ -27,7 +28,6 @@ _STABLE_S = 0.8  # an attempt that gave frames after this long had worked, so th
 _STARTING_S = {"worker": STARTING_S, "sensor": 30.0}
 _TIMEOUT_S = {"worker": 0.8, "sensor": 1.2}  # for how long a child may be silent
 _LEARNING_TIMEOUT_S = 5.0  # a worker that was killed for being busy would only have to learn it all again
-_STREAM_TIMEOUT_S = 2.5  # just beyond FFmpeg's own timeout, which names the cause
 _SETTLED_FRAMES = 30  # by when a source has given each kind of input that it has
 _STATISTICS_FRAMES = 300
 
@@ -188,8 +188,8 @@ class SensorRunner:
     def _timeout_s(self, role: str) -> float:
         if role == "worker" and self._learning.locked():
             return _LEARNING_TIMEOUT_S
-        is_stream = role == "sensor" and self._source.kind == "stream"
-        return (_STREAM_TIMEOUT_S if is_stream else _TIMEOUT_S[role]) + self._backoffs[role].extra_timeout_s
+        camera = CAMERAS.get(self._source.kind) if role == "sensor" else None
+        return ((camera and camera.timeout_s) or _TIMEOUT_S[role]) + self._backoffs[role].extra_timeout_s
 
     async def _learn(self) -> None:
         """Changes that come meanwhile are learned together afterwards."""

@@ -28,6 +28,12 @@ MAX_SIDE = 1280  # of a picture: enough for the hands of someone four metres awa
 CROP_SHAPE, CROP_PIXEL_M, CROP_RATE_HZ = (120, 160), 0.0115, 15.0
 MAX_CROP_GAP_S = 0.45  # crops further apart were framed differently, and show no movement
 CHEST_LEVEL, FAR_LEVEL = 170, 255
+_TYPICAL_FOCAL_SIDES = 0.87  # a webcam's focal length, in its picture's longer side: about 60° across
+
+
+def depth_units_per_m(depth: Depth) -> float:
+    """Relative depth has no unit, but its 255 levels usually span a little over a metre."""
+    return 1000.0 if depth.dtype == np.uint16 else 200.0
 
 
 @dataclass(frozen=True)
@@ -46,8 +52,8 @@ class Intrinsics:
 
     @classmethod
     def typical(cls, width: int, height: int) -> Intrinsics:
-        """A webcam's: about 60° across the longer side."""
-        focal = 0.87 * max(width, height)
+        """A typical webcam's."""
+        focal = _TYPICAL_FOCAL_SIDES * max(width, height)
         return cls(focal, focal, width / 2, height / 2)
 
 

@@ -12,7 +12,8 @@ TIPS = [4, 8, 12, 16, 20]
 PARENTS = [0, 1, 2, 3, 0, 5, 6, 7, 0, 9, 10, 11, 0, 13, 14, 15, 0, 17, 18, 19]  # of points 1 to 20
 PALM = [WRIST, INDEX_BASE, MIDDLE_BASE, LITTLE_BASE]
 POINTING, NORMAL, SIZE, RIGHTNESS = slice(0, 3), slice(3, 6), 6, 7  # of `palm_measures`
-MIRROR = np.array([-1, 1, 1], np.float32)
+_SIZE_IN_SPANS = 4.5  # the sum of the palm's five spans, in distances from the wrist to the middle finger
+_LEAN_WEIGHT = 0.4  # in RIGHTNESS, beside the bend: it decides for a flat hand, whose fingers bend neither way
 
 
 def unit(vectors: Floats) -> Floats:
@@ -56,6 +57,6 @@ def _measures(hands: Floats) -> Floats:
             out[axis], out[3 + axis] = (hand[MIDDLE_BASE, axis] - hand[WRIST, axis]) / reach, normal[axis] / area
             tips = (hand[3, axis] + hand[4::4, axis].sum()) / 6
             bend += (tips - (hand[WRIST, axis] + hand[INDEX_BASE, axis] + hand[LITTLE_BASE, axis]) / 3) * out[3 + axis]
-        out[SIZE] = size / 4.5
-        out[RIGHTNESS] = bend / out[SIZE] + 0.4 * out[0]
+        out[SIZE] = size / _SIZE_IN_SPANS
+        out[RIGHTNESS] = bend / out[SIZE] + _LEAN_WEIGHT * out[0]
     return result

@@ -1,23 +1,23 @@
 """A source as users name and set it. Light enough for every command to import."""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import msgspec
 
 from gestured.sensors import addresses
 from gestured.sensors.paths import located_path
+from gestured.sensors.registry import CAMERAS, DEVICES
 
 Text = Annotated[str, msgspec.Meta(pattern=r"^[^\x00]+$")]
 _Pixels = Annotated[int, msgspec.Meta(ge=64, le=4096)]
-DEVICES = ("webcam", "k4a", "openni")
 
 
 class Source(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
-    """`source` is `webcam[:id]`, `k4a[:serial]`, `openni[:uri]`, a stream's URL or a recording's path.
+    """`source` names a camera as in `CAMERAS`, or is a recording's path.
 
     mirror: the source gives a mirror image. rotation: the degrees by which to turn its pictures clockwise.
-    width, height, fps: what to ask a camera for. depth_mode, color_resolution: an Azure Kinect's.
+    width, height, fps: what to ask a camera for. camera_settings: the keys that only some kind of camera has.
     """
 
     source: Text
@@ -29,8 +29,7 @@ class Source(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     width: _Pixels = 640
     height: _Pixels = 480
     fps: Annotated[int, msgspec.Meta(ge=5, le=120)] = 30
-    depth_mode: Literal["nfov_2x2binned", "nfov_unbinned", "wfov_2x2binned", "wfov_unbinned"] = "nfov_2x2binned"
-    color_resolution: Literal["off", "720p", "1080p", "1440p", "1536p", "2160p", "3072p"] = "720p"
+    camera_settings: dict[str, Any] = {}
 
     @property
     def kind(self) -> str:
@@ -68,6 +67,21 @@ class Source(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
             raise addresses.BadAddress
         source = _located_file(self.source, folder) if self.kind == "recording" else self.source
         return msgspec.structs.replace(self, source=source, depth=self.depth and _located_file(self.depth, folder))
+
+
+def with_camera_settings(table: dict[str, Any]) -> dict[str, Any]:
+    """A `[[sensors]]` table, with the cameras' own keys checked and gathered in `camera_settings`.
+
+    Any camera's key may stand in any table, so that changing `source` is enough to change the camera.
+    """
+    common = {key: table[key] for key in Source.__struct_fields__ if key in table and key != "camera_settings"}
+    if own := {key: value for key, value in table.items() if key not in common}:
+        classes = [kind.load().Settings for kind in CAMERAS.values()]
+        if unknown := own.keys() - {key for settings in classes for key in settings.__struct_fields__}:
+            raise ValueError(f"a table in `sensors` has the unknown key `{min(unknown)}`")
+        for settings in classes:
+            msgspec.convert(own, settings)
+    return common | {"camera_settings": own}
 
 
 def _located_file(name: str, folder: Path) -> str:

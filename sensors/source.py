@@ -4,9 +4,7 @@ import itertools
 import time
 from collections.abc import Iterator
 from dataclasses import replace
-from importlib import import_module
 from pathlib import Path
-from typing import Protocol, cast
 
 import numpy as np
 
@@ -14,22 +12,12 @@ from gestured.sensors.addresses import is_like_address
 from gestured.sensors.errors import SourceError
 from gestured.sensors.frames import Frame, Intrinsics, Recording
 from gestured.sensors.paths import exists
+from gestured.sensors.registry import CAMERAS
 from gestured.sensors.settings import Source
 from gestured.sensors.track import read_track
 
-_MODULES = {"k4a": "azure_kinect", "stream": "network"}
 _LOOP_PAUSE_S = 1 / 30
 _SIGN_OF_LIFE_S = 0.2
-
-
-class Adapter(Protocol):
-    """What the module of each kind of camera has."""
-
-    def identify(self, source: Source) -> Source:
-        """The same camera, named so that no other can take its place."""
-
-    def live_frames(self, source: Source) -> Iterator[Frame]:
-        """Stamped with the monotonic clock. Ends only by raising `SourceError`."""
 
 
 def open_recording(path: Path, depth: Path | None = None) -> Recording:
@@ -58,12 +46,14 @@ def open_recording(path: Path, depth: Path | None = None) -> Recording:
 
 def identified(source: Source) -> Source:
     """Raises `SourceError` if a camera is not there."""
-    return source if source.kind == "recording" else _adapter(source).identify(source)
+    return source if source.kind == "recording" else CAMERAS[source.kind].load().identify(source)
 
 
 def captured(source: Source) -> Iterator[Frame]:
     """Upright and unmirrored. A recording comes once, as fast as it can be read."""
-    frames = _recording(source).frames() if source.kind == "recording" else _adapter(source).live_frames(source)
+    frames = (
+        _recording(source).frames() if source.kind == "recording" else CAMERAS[source.kind].load().live_frames(source)
+    )
     return _upright(frames, source)
 
 
@@ -89,10 +79,6 @@ def _in_real_time(recording: Recording, source: Source) -> Iterator[Frame | None
 
 def _upright(frames: Iterator[Frame], source: Source) -> Iterator[Frame]:
     return (_oriented(frame, source) for frame in frames) if source.mirror or source.rotation else frames
-
-
-def _adapter(source: Source) -> Adapter:
-    return cast(Adapter, import_module(f"gestured.sensors.cameras.{_MODULES.get(source.kind, source.kind)}"))
 
 
 def _recording(source: Source) -> Recording:

@@ -14,6 +14,7 @@ from gestured.models.library.settings import Kind
 from gestured.pipelines.options import Options
 from gestured.sensors.process.channel import Channel
 from gestured.sensors.process.shared import Blob
+from gestured.sensors.process.start import make_expendable
 
 if TYPE_CHECKING:
     from gestured.pipelines.engine import Engine
@@ -57,6 +58,7 @@ Job = Examine | Rank | CheckKind
 class AnalysisServer:
     def __init__(self, channel: Channel, _setup: None) -> None:
         os.nice(_NICENESS)
+        make_expendable()
         channel.keep_alive()
         self._channel, self._engine = channel, _engine(Options())
         self._gestures: dict[str, Gesture] = {}

@@ -24,6 +24,7 @@ from gestured.daemon.sockets import GuardedSocket, Offer
 from gestured.models.library.settings import BadRequest
 from gestured.sensors.process.channel import HELPER_ALIVE_S, Alive, Answer, Channel, reportable
 from gestured.sensors.process.shared import Blob
+from gestured.sensors.process.start import make_expendable
 
 _ARRIVING_BYTES = 2 * MAX_REQUEST_BYTES  # of all messages that are on their way in
 _OPEN_BYTES = 320 << 20  # of all requests that await their reply; and again of exports that are on their way out
@@ -88,6 +89,7 @@ class _OpenCall:
 
 class Gateway:
     def __init__(self, channel: Channel, offers: Offers) -> None:
+        make_expendable()
         self._channel, self._offers = channel, offers
         self._guarded = GuardedSocket(zmq.ROUTER, "control", _ARRIVING_BYTES)
         self._socket = self._guarded.socket

@@ -14,6 +14,7 @@ from gestured.models.library.settings import Kind, Settings
 from gestured.models.library.sqlite_file import Loaded, StoredLibrary
 from gestured.sensors.process.channel import Channel
 from gestured.sensors.process.shared import Blob
+from gestured.sensors.process.start import make_expendable
 
 _POLL_S = 0.5  # for what other programs write to the file
 _MAX_PROBLEMS = 100  # more than a heartbeat shows. `list` has them all.
@@ -83,6 +84,7 @@ Job = Refresh | Apply | KindToTeach | AddExample | AddCounterexample
 
 class LibraryServer:
     def __init__(self, channel: Channel, setup: LibrarySetup) -> None:
+        make_expendable()
         channel.keep_alive()
         loaded = Loaded([], None, frozenset())
         if last := setup.last:

@@ -7,23 +7,22 @@ import logging
 import os
 import signal
 import socket
-import subprocess
-import sys
 from collections import deque
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager, suppress
 from typing import Any, NoReturn
 
+from gestured.daemon.process.roles import ROLES
 from gestured.daemon.tasks import first_of
 from gestured.sensors.errors import GesturedError
 from gestured.sensors.process.channel import Alive, Answer, Channel, Packet, packed
 from gestured.sensors.process.shared import Descriptor
+from gestured.sensors.process.start import start_interpreter
 
 log = logging.getLogger(__name__)
 
-_LOOKS, _LONGEST_LOOK_S = 8, 0.5  # at a child, within its time of patience
+_CHECKS_PER_TIMEOUT, _MAX_CHECK_INTERVAL_S = 8, 0.5
 _PR_SET_CHILD_SUBREAPER = 36
-_ENVIRONMENT = {"OPENCV_LOG_LEVEL": "SILENT"}  # we say ourselves, once, why a camera does not open
 
 # Starts a process with this role, channel and output, and returns its id.
 Starter = Callable[[str, Descriptor, Descriptor], Awaitable[int]]
@@ -53,11 +52,11 @@ class Child:
         raise ChildDied(f"the {self._role} process {'died' if self.gone.is_set() else 'hung'}")
 
     async def _until_silent(self, starting_s: float, timeout_s: Callable[[], float]) -> object:
-        """Counts its own looks and not the clock, so that a pause of ours is not blamed on the child."""
-        heard, silent_s, look_s = self._heard, 0.0, 0.0
-        while silent_s + look_s / 2 < (timeout_s() if self._signs_of_life else starting_s):
-            await asyncio.sleep(look_s := min(timeout_s() / _LOOKS, _LONGEST_LOOK_S))
-            heard, silent_s = self._heard, silent_s + look_s if self._heard == heard else 0
+        """Counts its own checks and not the clock, so that a pause of ours is not blamed on the child."""
+        heard, silent_s, interval_s = self._heard, 0.0, 0.0
+        while silent_s + interval_s / 2 < (timeout_s() if self._signs_of_life else starting_s):
+            await asyncio.sleep(interval_s := min(timeout_s() / _CHECKS_PER_TIMEOUT, _MAX_CHECK_INTERVAL_S))
+            heard, silent_s = self._heard, silent_s + interval_s if self._heard == heard else 0
         return None
 
     async def ask(self, request: object) -> Any:
@@ -133,16 +132,7 @@ def adopt_descendants() -> None:
 
 
 async def new_interpreter(role: str, channel: Descriptor, output: Descriptor) -> int:
-    process = subprocess.Popen(
-        [sys.executable, "-m", "gestured.daemon.process", role, str(channel), str(os.getpid())],
-        pass_fds=[channel],
-        stdin=subprocess.DEVNULL,
-        stdout=output,
-        stderr=output,
-        env=os.environ | _ENVIRONMENT,
-        cwd="/",  # -m imports from the working directory, which may be anyone's
-        start_new_session=True,  # Ctrl-C is for the supervisor, which ends holds first
-    )
+    process = start_interpreter(ROLES[role], channel, output)
     process.returncode = 0  # the kernel reaps it, so Popen need not
     return process.pid
 

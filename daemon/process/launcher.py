@@ -14,10 +14,11 @@ from importlib import import_module
 from typing import NoReturn
 
 from gestured.daemon.process.child import ChildDied
-from gestured.daemon.process.roles import run_role
+from gestured.daemon.process.roles import ROLES
 from gestured.models.tracking.options import TrackingOptions
 from gestured.sensors.process.channel import HELPER_ALIVE_S, Alive, Answer, Channel
 from gestured.sensors.process.shared import Descriptor
+from gestured.sensors.process.start import run_role
 
 
 @dataclass(frozen=True)
@@ -40,9 +41,8 @@ class Launcher:
         self._channel = channel
         gc.disable()  # collections would slow the loading, and find next to nothing
         import_module("gestured.daemon.worker")
-        import_module("gestured.models.tracking.observer").Observer(
-            setup.tracking, setup.has_pictures
-        )  # its networks are cached
+        observer = import_module("gestured.models.tracking.observer")
+        observer.Observer(setup.tracking, setup.has_pictures)  # loads the networks, which are cached
         gc.freeze()  # a full collection over the compiler's objects would cost a frame or two, and copy their pages
         gc.enable()
 
@@ -75,7 +75,7 @@ def _fork(channel: Channel, number: int, request: Fork) -> None:
             time.sleep(0.001)
         for stream in (sys.stdout, sys.stderr):
             os.dup2(request.output, stream.fileno())
-        run_role(request.role, Channel(socket.socket(fileno=os.dup(request.channel))), supervisor)
+        run_role(ROLES[request.role], Channel(socket.socket(fileno=os.dup(request.channel))), supervisor)
     except BaseException:
         traceback.print_exc()
     finally:

@@ -11,8 +11,9 @@ from gestured.models.library.sqlite_file import StoredLibrary
 from gestured.models.tracking.heads import face_finder
 from gestured.models.tracking.tracker import finders
 from gestured.pipelines.coverage import engage_problem
-from gestured.sensors.diagnostics import Finding, cameras, measured
+from gestured.sensors.diagnostics import cameras, measured
 from gestured.sensors.errors import GesturedError
+from gestured.sensors.findings import Finding
 from gestured.sensors.settings import Source
 
 

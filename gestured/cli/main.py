@@ -11,6 +11,7 @@ from typing import Any, NoReturn
 from gestured import __version__
 from gestured.client import ClientError
 from gestured.sensors.errors import GesturedError
+from gestured.sensors.registry import CAMERAS
 
 # Our own processes and threads already share the cores. The libraries' pools on top only spin and contend.
 ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"), "1")
@@ -30,7 +31,7 @@ _SHARED: dict[str, dict[str, Any]] = {
         "help": "only these",
     },
 }
-_SOURCES = "webcam[:id], k4a[:serial], openni[:uri], a stream's URL or a recording"
+_SOURCES = f"{', '.join(kind.usage for kind in CAMERAS.values())} or a recording"
 _CLIENT = ("--control", "--events", "--json")
 _LIBRARY = ("--library", "--config", *_CLIENT)
 _CLIP = ("--start", "--end", "--depth", "--pipelines")

@@ -10,9 +10,9 @@ from msgspec.structs import replace
 from gestured.client import default_events, own_control
 from gestured.daemon.config import Config, ConfigError, load_config
 from gestured.daemon.journal import start_logging
-from gestured.daemon.process.roles import retitle
 from gestured.daemon.service import run_daemon
 from gestured.sensors.addresses import is_like_address
+from gestured.sensors.process.start import retitle
 from gestured.sensors.settings import Source
 
 

@@ -7,6 +7,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from rapidfuzz.distance import Levenshtein
+
 from gestured.evaluation.suite import IGNORED, Row
 from gestured.pipelines.decision.decider import Event
 
@@ -46,7 +48,7 @@ class Tally:
                 false.append(event)
             reported.append(event.gesture)
         self._stream_s += duration_s
-        edits = edit_distance([row.label for row in truth], reported)
+        edits = Levenshtein.distance([row.label for row in truth], reported)
         self._spot.update(streams=1, gestures=len(truth), hits=len(truth) - len(missed), false=len(false), edits=edits)
         for event in false:
             if mistaken := next((row for row in missed if _covers(row, event)), None):
@@ -80,15 +82,6 @@ class Tally:
             if true != reported
         ]
         return result
-
-
-def edit_distance(a: Sequence[str], b: Sequence[str]) -> int:
-    row = list(range(len(b) + 1))
-    for i, wanted in enumerate(a, 1):
-        corner, row[0] = row[0], i
-        for j, found in enumerate(b, 1):
-            corner, row[j] = row[j], min(corner + (wanted != found), row[j] + 1, row[j - 1] + 1)
-    return row[-1]
 
 
 def _covers(row: Row, event: Event) -> bool:

@@ -9,10 +9,22 @@ from gestured.models.tracking.networks import Detector, Network, sigmoid
 from gestured.models.tracking.regions import Region
 from gestured.sensors.frames import HEAD, JOINTS, Flags, Floats, Picture
 
-_MARGIN = 1.25  # what the landmark network was trained on
-# In a close-up of a hand both pose networks dream up a body. So the detector must be sure, or there must be a face.
-_MIN_CERTAINTY, _HEAD_CROP_M = 2.0, 0.5
-_SAME_SIDES = 0.12
+
+@dataclass(frozen=True)
+class BodyParameters:
+    region_margin: float = 1.25  # around the body, as the landmark network was trained
+    min_presence: float = 0.5  # MediaPipe's own threshold for the landmark network
+    # In a close-up of a hand, both pose networks find a body that is not there. So a weak one needs a face too.
+    min_logit_with_face: float = 2.0
+    head_region_m: float = 0.5  # in which that face is sought: twice a head, since the joint is rough
+    same_region_sides: float = 0.12  # a detection this near to a known body is that body
+    min_arm_visibility: float = 0.2  # an arm that is blurred or half out of the picture is still estimated well
+    min_visibility: float = 0.6  # of the other joints: hidden legs are made up
+    heatmap_radius: int = 3  # cells around a landmark, as in MediaPipe's refinement
+    min_heat: float = 0.5  # MediaPipe's too: with less, the regressed landmark is better
+
+
+PARAMS = BodyParameters()
 _LANDMARKS = 33
 _HIP_CENTRE, _CROWN = 33, 34
 _TRUNK = [0, 11, 12, 13, 14, 23, 24]
@@ -32,8 +44,8 @@ _SOURCES = {
     },
 }  # fmt: skip
 _MIX = np.array([np.bincount(_SOURCES[joint], minlength=_LANDMARKS) / len(_SOURCES[joint]) for joint in JOINTS], "f")
-# An arm that is blurred or half out of the picture is still guessed well. Hidden legs are made up.
-_MIN_VISIBILITY = np.array([0.2 if joint.startswith(("elbow", "wrist", "hand")) else 0.6 for joint in JOINTS])
+_IS_ARM = [joint.startswith(("elbow", "wrist", "hand")) for joint in JOINTS]
+_MIN_VISIBILITY = np.where(_IS_ARM, PARAMS.min_arm_visibility, PARAMS.min_visibility)
 
 
 @dataclass(frozen=True)
@@ -56,20 +68,21 @@ class BodyFinder:
         """The bodies that are not known yet, the largest first."""
         found = [(_region(points[2], points[3]), logit) for logit, points in self._detector.find(picture, within)]
         for region, logit in sorted(found, key=lambda pair: -pair[0].side):
-            rough = all(region.distance(other) > _SAME_SIDES for other in known) and self.read(picture, region)
-            if rough and logit + self._face_logit(picture, rough) > _MIN_CERTAINTY:
-                # A second look from the first one's region, or the joints would jump on the next frame.
+            is_new = all(region.distance(other) > PARAMS.same_region_sides for other in known)
+            rough = is_new and self.read(picture, region)
+            if rough and logit + self._face_logit(picture, rough) > PARAMS.min_logit_with_face:
+                # Read again in the region that the first reading gives, or the joints would jump on the next frame.
                 yield from filter(None, [self.read(picture, rough.region)])
 
     def _face_logit(self, picture: Picture, body: Body) -> float:
         x, y = body.points[HEAD, :2].tolist()
-        head = Region(x, y, _HEAD_CROP_M / body.metres_per_pixel, body.region.angle)
+        head = Region(x, y, PARAMS.head_region_m / body.metres_per_pixel, body.region.angle)
         return float(self._faces.run(picture, head)[0].max())
 
     def read(self, picture: Picture, region: Region) -> Body | None:
         raw, presence, heatmaps, raw_world = self._landmarks.run(picture, region)
         raw, world = raw.reshape(-1, 5), raw_world.reshape(-1, 3)
-        if presence[0] < 0.5:
+        if presence[0] < PARAMS.min_presence:
             return None
         pixels = region.to_picture(_refined(raw[:, :2] / np.float32(self._landmarks.size), heatmaps))
         spread_m, spread_px = (np.sqrt(points[_TRUNK, :2].var(axis=0).sum()) for points in (world, pixels))
@@ -80,17 +93,17 @@ class BodyFinder:
 
 
 def _region(hips: Floats, crown: Floats) -> Region:
-    return Region.facing(hips, crown - hips, 2 * _MARGIN * float(np.linalg.norm(crown - hips)))
+    return Region.facing(hips, crown - hips, 2 * PARAMS.region_margin * float(np.linalg.norm(crown - hips)))
 
 
 def _refined(points: Floats, heatmaps: Floats) -> Floats:
     """Move each (x, y) fraction to the centre of the heat around it, where there is any."""
-    side = len(heatmaps)
-    around = np.floor(points * side).astype(np.int64)[:, :, None] + np.arange(-3, 4)
+    side, radius = len(heatmaps), PARAMS.heatmap_radius
+    around = np.floor(points * side).astype(np.int64)[:, :, None] + np.arange(-radius, radius + 1)
     inside = (around >= 0) & (around < side)
     columns, rows = around.clip(0, side - 1).transpose(1, 0, 2)
     heat = sigmoid(heatmaps[rows[:, :, None], columns[:, None, :], np.arange(len(points))[:, None, None]])
     heat *= inside[:, 1, :, None] & inside[:, 0, None, :]
     moments = np.column_stack([(heat.sum(axis=1) * columns).sum(axis=1), (heat.sum(axis=2) * rows).sum(axis=1)])
     centres = moments / (side * heat.sum(axis=(1, 2))[:, None] + 1e-9)
-    return np.where(heat.max(axis=(1, 2))[:, None] >= 0.5, centres, points).astype(np.float32)
+    return np.where(heat.max(axis=(1, 2))[:, None] >= PARAMS.min_heat, centres, points).astype(np.float32)

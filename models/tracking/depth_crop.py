@@ -1,11 +1,12 @@
-"""Shots of the operator for the depth pipelines: framed by the head, cleaned up, and made only when something moved."""
+"""Depth crops for the depth pipelines: framed by the head, cleaned up, and made anew only when something has moved."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
 
-from gestured.models.tracking.heads import Head, face_finder, head_by_face, head_by_joints, head_by_outline, units_per_m
+from gestured.models.tracking.change_detection import Box, DepthChangeDetector
+from gestured.models.tracking.heads import Head, face_finder, head_by_face, head_by_joints, head_by_outline
 from gestured.models.tracking.warping import warped
 from gestured.sensors.frames import (
     CHEST_LEVEL,
@@ -16,135 +17,117 @@ from gestured.sensors.frames import (
     MAX_CROP_GAP_S,
     Depth,
     DepthCrop,
-    Floats,
     Frame,
     Picture,
+    depth_units_per_m,
 )
-from gestured.sensors.kernel import kernel
 from gestured.sensors.timing import RateLimiter
 
-_HEAD_PLACE = 80, 42  # in a crop: room for arms stretched out, and up
-_LOOK_INTERVAL_S = 0.45
-_FACE_MEMORY_S = 8.0  # a face that is hidden or turned away is better remembered than replaced by the outline
-_REFRAME_M, _AGREE_M = 0.14, 0.09
-_STEP_S, _LEAN_S = 0.4, 1.2  # how long a head must stay far from its place, or near it, where it may only lean
-_LEVELS_PER_M, _BEHIND_M, _REACH_M = 200, 0.4, 0.85
-_PROBE_SHAPE = 60, 80
-_CHANGE_M = 0.035
-_CORRELATION = 0.995  # the paper's τ
-_FEW_CELLS, _MANY_CELLS = 2, 10
+# Stored examples hold crops, so these two are part of the file format.
+_HEAD_PLACE = 80, 42  # pixels: leaves room for arms that are stretched out or up
+_LEVELS_PER_M = 200
+
+
+@dataclass(frozen=True)
+class DepthCropParameters:
+    head_interval_s: float = 0.45  # between searches for the head, each of which runs a network
+    face_memory_s: float = 8.0  # a face that is hidden or turned away is better remembered than found by the outline
+    reframe_m: float = 0.14  # a head that is nearer than this to its place in the crop has only swayed
+    step_m: float = 0.28  # further than this, the person has stepped aside and is not leaning
+    same_place_m: float = 0.09  # two sightings of a head agree within the detector's jitter
+    step_wait_s: float = 0.4  # for which the head must stay at its new place after a step
+    lean_wait_s: float = 1.2  # longer after a lean, which may be part of a gesture
+    background_m: float = 0.4  # behind the chest: further than an elbow goes
+    step_back_m: float = 0.28  # counts as `reframe_m` does, so that the body stays before `background_m`
+    reach_m: float = 0.85  # before the chest: a nearer reading is a hole that lossy video has blurred
+    hole_pixels: int = 5  # the width of the window from which a hole is filled: that of an arm's shadow
+
+
+PARAMS = DepthCropParameters()
 
 
 class DepthCropper:
-    """For one sensor. With `skipping` off, static frames are filmed like all others."""
+    """For one sensor. With `skipping` off, static frames are cropped like all others."""
 
     def __init__(self, skipping: bool = True) -> None:
         self._skipping = skipping
-        self._head: Head | None = None
-        self._sighted: Head | None = None
+        self._head: Head | None = None  # by which the crop is framed
+        self._proposed_head: Head | None = None  # where it seems to have gone since
         self._limiter = RateLimiter(CROP_RATE_HZ)
-        self._sighted_t = self._looked_t = self._face_t = -np.inf
-        self._scene, self._operator = _Probe(), _Probe()
+        self._proposed_t = self._searched_t = self._face_t = -np.inf
+        self._scene_changes, self._crop_changes = DepthChangeDetector(), DepthChangeDetector()
         self._crop: DepthCrop | None = None
-        self.moved_t = -np.inf  # when the operator last moved
-        face_finder()  # now, so that the first frame is not late
+        self.moved_t = -np.inf  # when the person last moved
+        face_finder()  # loaded now, so that the first frame is not late
 
     def observe(self, frame: Frame) -> Frame:
         """The frame with its `crop`, if one is due. That is the last one again if nothing has moved since."""
         if (depth := frame.depth) is None or frame.vacant or not self._limiter.accepts(frame.t):
             return frame
-        if frame.t - self._looked_t >= _LOOK_INTERVAL_S and self._reframed(frame, depth):
+        if frame.t - self._searched_t >= PARAMS.head_interval_s and self._reframe(frame, depth):
+            # This gap tells the pipelines that the next crop is framed differently.
             self._limiter.due = frame.t + MAX_CROP_GAP_S + 0.5 / CROP_RATE_HZ
             return frame
-        if self._head is None:
+        if (head := self._head) is None:
             return frame
-        step = self._head.pixels_per_m * CROP_PIXEL_M
-        view = np.array(
-            [[step, 0, self._head.x - step * _HEAD_PLACE[0]], [0, step, self._head.y - step * _HEAD_PLACE[1]]]
+        step = head.pixels_per_m * CROP_PIXEL_M
+        box = Box(
+            head.x - step * _HEAD_PLACE[0], head.y - step * _HEAD_PLACE[1], step * CROP_SHAPE[1], step * CROP_SHAPE[0]
         )
-        if self._operator.moved(frame.color, depth, view * (2, 2, 1)) or not (self._crop and self._skipping):
-            self._crop, self.moved_t = _crop(frame.color, depth, view, self._head.chest), frame.t
+        if self._crop_changes.update(frame.color, depth, box) or not (self._crop and self._skipping):
+            self._crop, self.moved_t = _crop(frame.color, depth, box, step, head.chest), frame.t
         return replace(frame, crop=self._crop)
 
-    def _reframed(self, frame: Frame, depth: Depth) -> bool:
-        """The frame moves only once the head has come to rest elsewhere: moving it would look like a gesture."""
-        self._looked_t, head, before = frame.t, self._head, self._sighted
-        whole = np.array([[depth.shape[1] / _PROBE_SHAPE[1], 0, 0], [0, depth.shape[0] / _PROBE_SHAPE[0], 0]])
-        if not self._scene.moved(frame.color, depth, whole) and before is head:
+    def _reframe(self, frame: Frame, depth: Depth) -> bool:
+        """Whether the crop has moved. It follows only a head that has come to rest, or it would look like a gesture."""
+        self._searched_t, head, proposed = frame.t, self._head, self._proposed_head
+        whole = Box(0, 0, depth.shape[1], depth.shape[0])
+        if not self._scene_changes.update(frame.color, depth, whole) and proposed is head:
             return False
-        tracked = head_by_joints(frame, depth)
-        if seen := head_by_face(frame, depth, tracked or before or head, only_there=tracked is not None):
-            self._face_t = frame.t
-        elif tracked:
-            remembered = head and head.is_near(tracked) and frame.t - self._face_t < _FACE_MEMORY_S
-            seen = head if remembered else tracked
-        elif frame.t - self._face_t > _FACE_MEMORY_S or (head and head.has_left(depth)):
-            seen = head_by_outline(frame, depth)
-        if seen and head is None:
-            self._head = self._sighted = seen
-        if seen is None or head is None or _offset_m(head, seen, depth) < _REFRAME_M:
-            self._sighted = self._head
+        found = self._find_head(frame, depth)
+        if found and head is None:
+            self._head = self._proposed_head = found
+        if found is None or head is None or (moved_m := _offset_m(head, found, depth)) < PARAMS.reframe_m:
+            self._proposed_head = self._head
             return False
-        if before is None or before is head or _offset_m(before, seen, depth) > _AGREE_M:
-            self._sighted, self._sighted_t = seen, frame.t
-        if frame.t - self._sighted_t < (_STEP_S if _offset_m(head, seen, depth) > 2 * _REFRAME_M else _LEAN_S):
+        if proposed is None or proposed is head or _offset_m(proposed, found, depth) > PARAMS.same_place_m:
+            self._proposed_head, self._proposed_t = found, frame.t
+        if frame.t - self._proposed_t < (PARAMS.step_wait_s if moved_m > PARAMS.step_m else PARAMS.lean_wait_s):
             return False
-        self._head = self._sighted = seen
+        self._head = self._proposed_head = found
         self._crop = None
         return True
 
-
-def _offset_m(a: Head, b: Head, depth: Depth) -> float:
-    # A hand before the chest is no step forward, but a step back would end in the background.
-    return max(a.offset_m(b), (b.chest - a.chest) / units_per_m(depth) * _REFRAME_M / (0.7 * _BEHIND_M))
-
-
-class _Probe:
-    """A sparse copy of the last picture that counted, so that a slow movement adds up until it counts too."""
-
-    def __init__(self) -> None:
-        self._last = np.zeros((2, *_PROBE_SHAPE), np.float32)
-        self._is_new = True
-
-    def moved(self, color: Picture | None, depth: Depth, view: Floats) -> bool:
-        """Light alone moves nothing: some depth must change too."""
-        now = np.empty_like(self._last)
-        _sample(depth, 1.0, view, now[0])
-        grey = depth if color is None else color[..., 1]
-        _sample(grey, grey.shape[1] / depth.shape[1], view, now[1])
-        cells, correlation = _compared(self._last, now, _CHANGE_M * units_per_m(depth))
-        if moved := self._is_new or cells >= (_FEW_CELLS if correlation < _CORRELATION else _MANY_CELLS):
-            self._last, self._is_new = now, False
-        return moved
+    def _find_head(self, frame: Frame, depth: Depth) -> Head | None:
+        """By the face, or else by the joints, or else by the outline."""
+        head, tracked = self._head, head_by_joints(frame, depth)
+        if face := head_by_face(frame, depth, tracked or self._proposed_head or head, only_there=tracked is not None):
+            self._face_t = frame.t
+            return face
+        remembers_face = frame.t - self._face_t < PARAMS.face_memory_s
+        if tracked:
+            return head if head and head.is_near(tracked) and remembers_face else tracked
+        return head_by_outline(frame, depth) if not remembers_face or (head and head.has_left(depth)) else None
 
 
-@kernel(*(f"void(Array({kind}, 2, 'A', readonly=True), f8, f8[:, :], f4[:, ::1])" for kind in ("u1", "u2")))
-def _sample(picture: Depth, scale: float, view: Floats, samples: Floats) -> None:
-    for row in range(samples.shape[0]):
-        y = int((view[1, 2] + row * view[1, 1]) * scale)
-        for column in range(samples.shape[1]):
-            x = int((view[0, 2] + column * view[0, 0]) * scale)
-            samples[row, column] = picture[y, x] if 0 <= y < picture.shape[0] and 0 <= x < picture.shape[1] else 0
+def _offset_m(old: Head, new: Head, depth: Depth) -> float:
+    # Only a step back counts: a hand before the chest would pass for a step forward.
+    back_m = (new.chest - old.chest) / depth_units_per_m(depth)
+    return max(old.offset_m(new), back_m * PARAMS.reframe_m / PARAMS.step_back_m)
 
 
-@kernel("Tuple((i8, f8))(f4[:, :, ::1], f4[:, :, ::1], f8)")
-def _compared(before: Floats, now: Floats, change: float) -> tuple[int, float]:
-    """How many squares of four depths all changed, which noise along an edge does not. And the greys' correlation."""
-    changed = (np.abs(now[0] - before[0]) > change) & (now[0] > 0) & (before[0] > 0)
-    cells = np.sum(changed[1:, 1:] & changed[:-1, 1:] & changed[1:, :-1] & changed[:-1, :-1])
-    a, b = before[1] - before[1].mean(), now[1] - now[1].mean()
-    return cells, np.sum(a * b) / np.sqrt(np.sum(a * a) * np.sum(b * b) + 1e-9)
-
-
-def _crop(color: Picture | None, depth: Depth, view: Floats, chest: float) -> DepthCrop:
-    readings = warped(depth, view, CROP_SHAPE, interpolate=False)
-    readings[readings < chest - _REACH_M * units_per_m(depth)] = 0  # lossy video blurs a hole into a near reading
+def _crop(color: Picture | None, depth: Depth, box: Box, step: float, chest: float) -> DepthCrop:
+    """step: the depth's pixels to one of the crop's. chest: its depth reading."""
+    to_depth, units_per_m = np.array([[step, 0, box.left], [0, step, box.top]]), depth_units_per_m(depth)
+    readings = warped(depth, to_depth, CROP_SHAPE, interpolate=False)
+    readings[readings < chest - PARAMS.reach_m * units_per_m] = 0
     # A hole is mostly a shadow on what lies behind, so it takes the furthest reading around it.
-    readings = np.where(readings > 0, readings, cv2.dilate(readings, np.ones((5, 5), np.uint8)))
-    behind_m = (readings - np.float32(chest)) / np.float32(units_per_m(depth))
-    levels = np.where((readings == 0) | (behind_m > _BEHIND_M), FAR_LEVEL, CHEST_LEVEL + behind_m * _LEVELS_PER_M)
+    readings = np.where(readings > 0, readings, cv2.dilate(readings, np.ones((PARAMS.hole_pixels,) * 2, np.uint8)))
+    behind_m = (readings - np.float32(chest)) / np.float32(units_per_m)
+    is_background = (readings == 0) | (behind_m > PARAMS.background_m)
+    levels = np.where(is_background, FAR_LEVEL, CHEST_LEVEL + behind_m * _LEVELS_PER_M)
     cleaned = np.asarray(cv2.medianBlur(levels.clip(0, FAR_LEVEL).astype(np.uint8), 3), np.uint8)
     if color is None:
         return DepthCrop(cleaned, cleaned)
-    small = warped(color, view * (color.shape[1] / depth.shape[1]), CROP_SHAPE)
+    small = warped(color, to_depth * (color.shape[1] / depth.shape[1]), CROP_SHAPE)
     return DepthCrop(np.asarray(cv2.cvtColor(small, cv2.COLOR_RGB2GRAY), np.uint8), cleaned)

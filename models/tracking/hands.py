@@ -13,10 +13,25 @@ from gestured.sensors.frames import ELBOW, HAND, WRIST, Floats, Picture
 _KNUCKLES = [5, 9, 9, 13]
 _STEADY = [0, 1, 2, 3, 5, 6, 9, 10, 13, 14, 17, 18]  # fingertips would make the region jump
 _DEPTH_UNIT = 0.4  # of the network's z, in pixels
-_WRIST_CROP_M = 0.42
-_MIN_CROP_PIXELS = 24
-_MIN_PRESENCE, _SURE_PRESENCE = 0.12, 0.5
-_DOUBTFUL_LOGIT = -3.7
+
+
+@dataclass(frozen=True)
+class HandParameters:
+    sure_presence: float = 0.5  # MediaPipe's own threshold for the landmark network
+    min_presence: float = 0.12  # enough for a hand at a body's wrist, which may be blurred
+    doubtful_logit: float = -3.7  # of the palm detector: low enough for a palm that is half out of the picture
+    palm_region_palms: float = 2.6  # a detected palm's region, as the landmark network was trained
+    palm_shift_palms: float = 0.5  # of that region towards the fingers, likewise
+    tracked_region_extents: float = 2.0  # a tracked hand's next region, likewise
+    tracked_shift_extents: float = 0.1  # of that region towards the fingers, likewise
+    wrist_region_m: float = 0.42  # around a body's knuckles: two hands' lengths, since the joints are rough
+    min_wrist_region_pixels: int = 24  # in a smaller region no fingers can be made out
+    forearm_weight: float = 0.1  # in that region's direction: it decides when the hand points at the camera
+    recrop_region_lengths: float = 1.7  # tighter than MediaPipe's, which suits blurred hands
+    recrop_shift_lengths: float = 0.2  # of that region towards the fingers
+
+
+PARAMS = HandParameters()
 
 
 @dataclass(frozen=True)
@@ -29,7 +44,7 @@ class Hand:
 
     @property
     def is_sure(self) -> bool:
-        return self.presence >= _SURE_PRESENCE
+        return self.presence >= PARAMS.sure_presence
 
     @property
     def palm_pixels(self) -> float:
@@ -45,30 +60,31 @@ class HandFinder:
     def search(self, picture: Picture, within: Region, doubtful: bool) -> list[Region]:
         """The likeliest first. The `doubtful` ones include palms that are half out of the picture."""
         regions = []
-        for _, (centre, corner, wrist, _, middle, *_) in self._detector.find(
-            picture, within, _DOUBTFUL_LOGIT if doubtful else 0
-        ):
+        min_logit = PARAMS.doubtful_logit if doubtful else 0
+        for _, (centre, corner, wrist, _, middle, *_) in self._detector.find(picture, within, min_logit):
             size, up = float(np.abs(corner - centre).max()), hand_geometry.unit(middle - wrist)
-            regions.append(Region.facing(centre + 0.5 * size * up, up, 2.6 * size))
+            shifted = centre + PARAMS.palm_shift_palms * size * up
+            regions.append(Region.facing(shifted, up, PARAMS.palm_region_palms * size))
         return regions
 
     def at_wrist(self, picture: Picture, body: Body, side: int) -> Region | None:
         """Where a body's hand should be. A crop at full resolution shows hands too small for a whole picture."""
         elbow, wrist, knuckles = body.points[[side + ELBOW, side + WRIST, side + HAND], :2]
-        size = _WRIST_CROP_M / body.metres_per_pixel
+        size = PARAMS.wrist_region_m / body.metres_per_pixel
         inside = (knuckles > 0).all() and (knuckles < picture.shape[1::-1]).all()
-        if size < _MIN_CROP_PIXELS or not inside or not body.visible[side + WRIST]:
+        if size < PARAMS.min_wrist_region_pixels or not inside or not body.visible[side + WRIST]:
             return None
-        rough = Region.facing(knuckles, knuckles - wrist + 0.1 * (wrist - elbow), size)
+        rough = Region.facing(knuckles, knuckles - wrist + PARAMS.forearm_weight * (wrist - elbow), size)
         (pixels,) = self._cropper.run(picture, rough)
         centre, base = rough.to_picture(pixels.reshape(2, 2) / np.float32(self._cropper.size))
         up = centre - base
-        return Region.facing(centre + 0.2 * up, up, 1.7 * float(np.linalg.norm(up)))  # tight suits blurred hands
+        side_pixels = PARAMS.recrop_region_lengths * float(np.linalg.norm(up))
+        return Region.facing(centre + PARAMS.recrop_shift_lengths * up, up, side_pixels)
 
     def read(self, picture: Picture, region: Region) -> Hand | None:
-        """Also a doubtful hand, which only a body's wrist can vouch for."""
+        """Gives doubtful hands too. The caller keeps those only at a body's wrist."""
         raw, presence = self._landmarks.run(picture, region)
-        if presence[0] < _MIN_PRESENCE:
+        if presence[0] < PARAMS.min_presence:
             return None
         fractions = raw.reshape(-1, 3) / np.float32(self._landmarks.size)
         points = np.column_stack([region.to_picture(fractions[:, :2]), fractions[:, 2] * (region.side / _DEPTH_UNIT)])
@@ -80,5 +96,5 @@ def _region(pixels: Floats) -> Region:
     axes = np.array([[-up[1], up[0]], up])
     upright = pixels[_STEADY] @ axes.T
     low, high = upright.min(axis=0), upright.max(axis=0)
-    centre = (low + high) / 2 + (0, 0.1 * float(high[1] - low[1]))
-    return Region.facing(centre @ axes, up, 2 * (high - low).max())
+    centre = (low + high) / 2 + (0, PARAMS.tracked_shift_extents * float(high[1] - low[1]))
+    return Region.facing(centre @ axes, up, PARAMS.tracked_region_extents * (high - low).max())

@@ -1,4 +1,4 @@
-"""Where the operator's head is in a picture with depth: by the face, or else by the outline."""
+"""Finding a head in a picture with depth: by the face, by the joints, or by the outline."""
 
 from dataclasses import dataclass
 from functools import cache
@@ -8,12 +8,46 @@ import numpy as np
 
 from gestured.models.tracking.networks import Detector, Network
 from gestured.models.tracking.regions import Region
-from gestured.sensors.frames import HEAD, Depth, Frame, Intrinsics
+from gestured.sensors.frames import HEAD, Depth, Frame, Intrinsics, depth_units_per_m
 
-_FACE_M, _BELOW_CROWN_M, _TRUNK_RADIUS_M = 0.17, 0.08, 0.19
-_HEAD_RADIUS_M, _OUTLINE_WIDTH = 0.095, 160
-_HALO = np.array([(-0.2, -0.05), (-0.15, -0.17), (-0.05, -0.23), (0.05, -0.23), (0.15, -0.17), (0.2, -0.05)])
-_SAME_PERSON_M, _LEFT_M = 0.5, 0.6
+
+@dataclass(frozen=True)
+class HeadParameters:
+    # A typical adult, in metres.
+    face_m: float = 0.17  # the side of the face detector's box
+    head_radius_m: float = 0.095
+    centre_below_crown_m: float = 0.08
+    trunk_radius_m: float = 0.19
+    hand_from_head_m: float = 0.5  # turns a change of scale into how far it would move a hand
+    chest_box_m: tuple[float, float, float, float] = (
+        -0.12,
+        0.12,
+        -0.05,
+        0.35,
+    )  # left, right, top, bottom, from the head
+
+    same_person_m: float = 0.5  # two people's heads are seldom nearer
+    left_m: float = 0.6  # a chest's depth changes by less when an arm passes before it
+
+    # A real face has a farther background beside and above it. A picture of one does not.
+    surround_m: tuple[tuple[float, float], ...] = (
+        (-0.2, -0.05), (-0.15, -0.17), (-0.05, -0.23), (0.05, -0.23), (0.15, -0.17), (0.2, -0.05),
+    )  # fmt: skip
+    surround_behind_mm: float = 100  # holds even for someone who leans on a wall
+    surround_share: float = 0.6  # of those points: a raised hand may cover some
+
+    outline_width_pixels: int = 160  # enough for a head at four metres
+    background_column_step: int = 8  # pixels between the samples of a row's background
+    background_parts: int = 5  # the farthest fifth of a row is its background
+    foreground_m: float = 0.12  # before that background: above the noise of a slanted wall
+    min_trunk_pixels: float = 4  # its radius in the outline: a thinner thing is no person
+    crown_search_m: tuple[float, float] = (0.9, 0.2)  # above the trunk's centre, and to each side
+    crown_thickness_m: float = 0.065  # a head is thicker than this, and a raised arm is not
+    min_crown_pixels: float = 1.3  # thicker than a line of noise
+    head_rows_m: float = 0.1  # below the crown, over which the head's centre and size are measured
+
+
+PARAMS = HeadParameters()
 
 
 @dataclass(frozen=True)
@@ -26,23 +60,17 @@ class Head:
     chest: float
 
     def is_near(self, other: Head) -> bool:
-        return self.offset_m(other) < _SAME_PERSON_M
+        return self.offset_m(other) < PARAMS.same_person_m
 
     def has_left(self, depth: Depth) -> bool:
-        """Whether the place shows something further than an arm could reach."""
+        """Whether the depth at the chest has changed by more than an arm could explain."""
         chest = _chest(depth, self.x, self.y, self.pixels_per_m)
-        return chest is None or abs(chest - self.chest) > _LEFT_M * units_per_m(depth)
+        return chest is None or abs(chest - self.chest) > PARAMS.left_m * depth_units_per_m(depth)
 
     def offset_m(self, other: Head) -> float:
         """How far apart the two would put an outstretched hand."""
-        return float(np.hypot(self.x - other.x, self.y - other.y) / self.pixels_per_m) + 0.5 * abs(
-            float(np.log(self.pixels_per_m / other.pixels_per_m))
-        )
-
-
-def units_per_m(depth: Depth) -> float:
-    """Relative depth has no unit, but usually spans a little over a metre."""
-    return 1000.0 if depth.dtype == np.uint16 else 200.0
+        shift_m = float(np.hypot(self.x - other.x, self.y - other.y) / self.pixels_per_m)
+        return shift_m + PARAMS.hand_from_head_m * abs(float(np.log(self.pixels_per_m / other.pixels_per_m)))
 
 
 @cache
@@ -58,7 +86,8 @@ def head_by_face(frame: Frame, depth: Depth, last: Head | None, only_there: bool
     heads = []
     for _, (centre, corner, *_) in face_finder().find(frame.color, Region.whole(frame.color)):
         x, y = (centre * scale).tolist()
-        heads.append(_head(frame, depth, x, y, float(np.abs(corner - centre).mean()) * scale / _FACE_M, True))
+        pixels_per_m = float(np.abs(corner - centre).mean()) * scale / PARAMS.face_m
+        heads.append(_head(frame, depth, x, y, pixels_per_m, is_face=True))
     real = [head for head in heads if head and _stands_out(head, depth)]
     there = [head for head in real if last and last.is_near(head)]
     return max(there if there or only_there else real, key=lambda head: head.pixels_per_m, default=None)
@@ -76,50 +105,50 @@ def head_by_joints(frame: Frame, depth: Depth) -> Head | None:
 
 def head_by_outline(frame: Frame, depth: Depth) -> Head | None:
     """The top of the thickest thing that stands out from its row. Floors and walls fill their rows."""
-    scale = depth.shape[1] / _OUTLINE_WIDTH
-    small = cv2.resize(depth, (_OUTLINE_WIDTH, max(round(depth.shape[0] / scale), 1)), interpolation=cv2.INTER_NEAREST)
+    width = PARAMS.outline_width_pixels
+    scale = depth.shape[1] / width
+    small = cv2.resize(depth, (width, max(round(depth.shape[0] / scale), 1)), interpolation=cv2.INTER_NEAREST)
     small = cv2.medianBlur(small, 3)
-    sparse = np.sort(np.where(small[:, ::8] > 0, small[:, ::8], small.max()), axis=1)
-    behind = sparse[:, -sparse.shape[1] // 5, None]
-    figure = np.asarray((small > 0) & (small < behind - 0.12 * units_per_m(depth)), np.uint8)
+    samples = small[:, :: PARAMS.background_column_step]
+    samples = np.sort(np.where(samples > 0, samples, small.max()), axis=1)
+    background = samples[:, -samples.shape[1] // PARAMS.background_parts, None]
+    figure = np.asarray((small > 0) & (small < background - PARAMS.foreground_m * depth_units_per_m(depth)), np.uint8)
     thickness = cv2.distanceTransform(np.pad(figure, 1), cv2.DIST_L2, 5)[1:-1, 1:-1]
     radius, (x, y) = cv2.minMaxLoc(thickness)[1::2]
-    if radius < 4:
+    if radius < PARAMS.min_trunk_pixels:
         return None
-    trunk = _head(frame, depth, (x + 0.5) * scale, y * scale - radius * scale, radius * scale / _TRUNK_RADIUS_M, False)
+    trunk_pixels_per_m = radius * scale / PARAMS.trunk_radius_m
+    trunk = _head(frame, depth, (x + 0.5) * scale, y * scale - radius * scale, trunk_pixels_per_m, is_face=False)
     if trunk is None:
         return None
-    # A head is wider than an arm, and a neck may be too thin to join it to the trunk.
+    # The head is sought by its thickness, because a neck may be too thin to join it to the trunk.
     cells_per_m = trunk.pixels_per_m / scale
-    top, left = max(y - int(0.9 * cells_per_m), 0), max(x - int(0.2 * cells_per_m), 0)
-    above = thickness[top : y + 1, left : x + int(0.2 * cells_per_m) + 1] >= min(max(0.065 * cells_per_m, 1.3), radius)
+    up, aside = (int(metres * cells_per_m) for metres in PARAMS.crown_search_m)
+    top, left = max(y - up, 0), max(x - aside, 0)
+    min_thickness = min(max(PARAMS.crown_thickness_m * cells_per_m, PARAMS.min_crown_pixels), radius)
+    above = thickness[top : y + 1, left : x + aside + 1] >= min_thickness
     crown = int(above.any(axis=1).argmax())
-    rows = np.s_[top + crown : top + crown + int(0.1 * cells_per_m) + 1, left : left + above.shape[1]]
-    centre = left + np.nonzero(above[crown:][: len(thickness[rows])])[1].mean()
-    # The trunk seems wider with the arms down, and the head does not.
-    pixels_per_m = (
-        trunk.pixels_per_m if depth.dtype == np.uint16 else float(thickness[rows].max()) * scale / _HEAD_RADIUS_M
-    )
-    return Head(
-        float(centre + 0.5) * scale,
-        (top + crown) * scale + _BELOW_CROWN_M * pixels_per_m,
-        pixels_per_m,
-        trunk.chest,
-    )
+    head = thickness[top + crown :][: int(PARAMS.head_rows_m * cells_per_m) + 1, left : left + above.shape[1]]
+    centre = left + np.nonzero(above[crown:][: len(head)])[1].mean()
+    # Without metres the head gives the scale, because the trunk seems wider with the arms down.
+    pixels_per_m = trunk.pixels_per_m if depth.dtype == np.uint16 else float(head.max()) * scale / PARAMS.head_radius_m
+    centre_y = (top + crown) * scale + PARAMS.centre_below_crown_m * pixels_per_m
+    return Head(float(centre + 0.5) * scale, centre_y, pixels_per_m, trunk.chest)
 
 
 def _stands_out(head: Head, depth: Depth) -> bool:
-    """A picture of a face does not, nor a pattern on a wall or a shirt. Relative depth is too rough to tell."""
+    """Whether it is nearer than its surround, unlike a picture or a pattern. Relative depth is too rough to tell."""
     if depth.dtype != np.uint16:
         return True
-    around = _HALO * head.pixels_per_m + (head.x, head.y)
+    around = np.array(PARAMS.surround_m) * head.pixels_per_m + (head.x, head.y)
     columns, rows = around.clip(0, np.array(depth.shape[::-1]) - 1).astype(int).T
     readings = depth[rows, columns]
-    return bool(((readings == 0) | (readings > head.chest + 100) | (around[:, 1] < 0)).mean() > 0.6)
+    is_behind = (readings == 0) | (readings > head.chest + PARAMS.surround_behind_mm) | (around[:, 1] < 0)
+    return bool(is_behind.mean() > PARAMS.surround_share)
 
 
 def _chest(depth: Depth, x: float, y: float, pixels_per_m: float) -> float | None:
-    left, right, top, bottom = ([x, x, y, y] + np.array([-0.12, 0.12, -0.05, 0.35]) * pixels_per_m).clip(0).astype(int)
+    left, right, top, bottom = ([x, x, y, y] + np.array(PARAMS.chest_box_m) * pixels_per_m).clip(0).astype(int)
     readings = depth[top : bottom + 1, left : right + 1]
     return float(np.median(readings[readings > 0])) if readings.any() else None
 

@@ -1,27 +1,35 @@
-"""Looking closely at fewer frames while nothing moves."""
+"""Skipping frames while nothing moves."""
 
 import math
+from dataclasses import dataclass
 
-from gestured.models.tracking.regions import ChangeDetector, Region
+from gestured.models.tracking.change_detection import ChangeDetector
+from gestured.models.tracking.regions import Region
 from gestured.sensors.frames import Frame
 from gestured.sensors.timing import RateLimiter
 
-_STILL_S = 2.0
-_RATE_HZ = 10.0  # at which holds are renewed
+
+@dataclass(frozen=True)
+class IdleParameters:
+    still_s: float = 2.0  # longer than a pause within a gesture
+    rate_hz: float = 10.0  # of the frames that are still processed: holds are renewed at this rate
+
+
+PARAMS = IdleParameters()
 
 
 class IdleGate:
-    """Every frame gets a glance, and one that differs ends it. What a glance misses is found within 0.1 s."""
+    """Every frame is checked for change, and the first that has changed is processed."""
 
     def __init__(self) -> None:
-        self._limiter = RateLimiter(_RATE_HZ)
+        self._limiter = RateLimiter(PARAMS.rate_hz)
         self._change_detector: ChangeDetector | None = None
         self._changed_t = -math.inf
 
     def skips(self, frame: Frame, moved_t: float) -> bool:
-        """stirred_t: when a closer look last found movement."""
+        """moved_t: when tracking last found a movement, which may be too small for the check of the whole picture."""
         if frame.color is None or frame.people:  # a device's own skeletons move in the dark too
             return False
         if self._change_detector is None or self._change_detector.differs(frame.color):
             self._change_detector, self._changed_t = ChangeDetector(frame.color, Region.whole(frame.color)), frame.t
-        return frame.t - max(self._changed_t, moved_t) > _STILL_S and not self._limiter.accepts(frame.t)
+        return frame.t - max(self._changed_t, moved_t) > PARAMS.still_s and not self._limiter.accepts(frame.t)

@@ -1,15 +1,27 @@
 """From pixels to metres: measured where there is depth, and otherwise from a typical body's or hand's size."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from gestured.sensors.frames import HAND, HEAD, LEFT, NECK, RIGHT, SPINE, Flags, Floats, Frame, Intrinsics
 
 _TRUNK = [SPINE, NECK, HEAD, LEFT, RIGHT]
 _PALM = [0, 5, 9, 13, 17]
-# Further than this from where the network expects a joint, a reading is of something in front, or of what is behind.
-_NEARER_M, _FURTHER_M = 0.45, 0.2
-_LIMB_M = 0.06  # a joint may be this far beside its limb in the depth, which is seldom registered exactly
+
 _AROUND = np.stack(np.meshgrid(*[(-1, -0.5, 0, 0.5, 1)] * 2), axis=-1).reshape(-1, 2)
+
+
+@dataclass(frozen=True)
+class LiftingParameters:
+    nearer_m: float = 0.45  # than the network expects a joint: a reading that is nearer still is of something in front
+    further_m: float = 0.2  # and one that is further still is of the background
+    limb_radius_m: float = 0.06  # a joint may be this far beside its limb, since depth is seldom registered exactly
+    palm_radius_m: float = 0.01  # keeps the samples on the palm
+    surface_quantile: float = 0.25  # of the readings around a point: a thin limb covers only some of them
+
+
+PARAMS = LiftingParameters()
 
 
 class MetricLifter:
@@ -23,11 +35,11 @@ class MetricLifter:
     def body(self, points: Floats, visible: Flags, metres_per_pixel: float) -> tuple[Floats, bool]:
         """(len(JOINTS), 3) metres, and whether they were measured."""
         behind = points[:, 2] * metres_per_pixel
-        readings = self._readings(points, _LIMB_M / metres_per_pixel)
+        readings = self._readings(points, PARAMS.limb_radius_m / metres_per_pixel)
         trunk = (readings - behind)[_TRUNK]
         if measured := bool(np.isfinite(trunk).any()):
             expected = np.median(trunk[np.isfinite(trunk)]) + behind
-            trusted = (readings > expected - _NEARER_M) & (readings < expected + _FURTHER_M)
+            trusted = (readings > expected - PARAMS.nearer_m) & (readings < expected + PARAMS.further_m)
             joints = self._placed(points, np.where(trusted, readings, expected))
         else:
             # The network's z is too rough to give perspective by.
@@ -44,11 +56,10 @@ class MetricLifter:
         return hand
 
     def hand_alone(self, points: Floats, metres_per_pixel: float) -> tuple[Floats, bool]:
-        readings = self._readings(points[_PALM], 0.01 / metres_per_pixel)
+        readings = self._readings(points[_PALM], PARAMS.palm_radius_m / metres_per_pixel)
         known = readings[np.isfinite(readings)]
-        return self._hand_at(
-            points, float(np.median(known)) if len(known) else self._camera.fx * metres_per_pixel
-        ), bool(len(known))
+        distance = float(np.median(known)) if len(known) else self._camera.fx * metres_per_pixel
+        return self._hand_at(points, distance), bool(len(known))
 
     def _hand_at(self, points: Floats, distance: float) -> Floats:
         hand = self._placed(points, distance)
@@ -70,4 +81,5 @@ class MetricLifter:
         samples = self._depth_mm[rows, columns]
         valid = (samples > 0) & ((shares >= 0) & (shares < 1)).all(axis=-1)
         ordered = np.sort(np.where(valid, samples / 1000, np.nan), axis=1)
-        return np.asarray(ordered[np.arange(len(points)), valid.sum(axis=1) // 4], np.float32)
+        ranks = (valid.sum(axis=1) * PARAMS.surface_quantile).astype(int)
+        return np.asarray(ordered[np.arange(len(points)), ranks], np.float32)

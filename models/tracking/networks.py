@@ -18,6 +18,7 @@ from gestured.sensors.frames import Floats, Picture
 from gestured.sensors.paths import exists
 
 PACKAGED_MODELS = Path(__file__).parents[1] / "mediapipe"  # filled by hatch_build.py when the package is built
+_SAME_OBJECT_SIZES = 0.6  # detections this near to the best one are averaged with it
 
 
 class Network:
@@ -37,10 +38,10 @@ class Network:
         self._input = self._interpreter.tensor(source["index"])
         self._outputs = [self._interpreter.tensor(out["index"]) for out in self._interpreter.get_output_details()]
         self._levels = np.linspace(low, 1, 256, dtype=np.float32)
-        self._turn = threading.Lock()  # clips in several threads share the networks
+        self._lock = threading.Lock()  # clips in several threads share the networks
 
     def run(self, picture: Picture, region: Region) -> list[Floats]:
-        with self._turn:
+        with self._lock:
             cv2.LUT(region.crop(picture, self.size), self._levels, self._input()[0])
             self._interpreter.invoke()
             return [output()[0].copy() for output in self._outputs]
@@ -68,7 +69,7 @@ class Detector:
         points[:, 1] = points[:, 0] + boxes[:, 1]
         found = []
         while len(points):
-            same = np.linalg.norm(points[:, 0] - points[0, 0], axis=1) <= 0.6 * abs(sizes[0])
+            same = np.linalg.norm(points[:, 0] - points[0, 0], axis=1) <= _SAME_OBJECT_SIZES * abs(sizes[0])
             found.append((float(logits[0]), region.to_picture(points[same].mean(axis=0))))
             logits, sizes, points = logits[~same], sizes[~same], points[~same]
         return found

@@ -1,16 +1,23 @@
 """The one euro filter (Casiez, Roussel and Vogel, 2012): heavy smoothing at rest, and next to none in motion."""
 
 import math
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
 from gestured.sensors.frames import Floats
 
-_RESTING_HZ = 1.5
-_HZ_A_SPEED = 25.0  # for each `size` a second
-_VELOCITY_HZ = 4.0
-_MAX_PREDICTION_S = 0.05
+
+@dataclass(frozen=True)
+class SmoothingParameters:
+    resting_cutoff_hz: float = 1.5  # removes the networks' jitter from a held pose
+    cutoff_hz_per_speed: float = 25.0  # for each region's side a second: a gesture passes with no visible lag
+    velocity_cutoff_hz: float = 4.0  # fast enough to notice the start of a movement within two frames
+    max_prediction_s: float = 0.05  # the time between two reads of a body; a longer guess overshoots
+
+
+PARAMS = SmoothingParameters()
 
 
 class OneEuroFilter:
@@ -21,9 +28,11 @@ class OneEuroFilter:
 
     def update(self, t: float, points: Floats, size: float) -> None:
         interval = max(t - self._t, 1e-3)
-        self._velocity += _share(interval, _VELOCITY_HZ) * ((points - self._raw) / interval - self._velocity)
+        velocity = (points - self._raw) / interval
+        self._velocity += _share(interval, PARAMS.velocity_cutoff_hz) * (velocity - self._velocity)
         speeds = np.linalg.norm(self._velocity[:, :2], axis=1, keepdims=True) / size
-        self._points = self._points + _share(interval, _RESTING_HZ + _HZ_A_SPEED * speeds) * (points - self._points)
+        cutoffs_hz = PARAMS.resting_cutoff_hz + PARAMS.cutoff_hz_per_speed * speeds
+        self._points = self._points + _share(interval, cutoffs_hz) * (points - self._points)
         self._t, self._raw = t, points
 
     def rest(self, t: float) -> None:
@@ -32,8 +41,8 @@ class OneEuroFilter:
         self.update(t, self._raw, 1.0)
 
     def at(self, t: float) -> Floats:
-        """Carried on from the last measurement, for a frame in which the network did not run."""
-        return np.asarray(self._points + self._velocity * min(t - self._t, _MAX_PREDICTION_S), np.float32)
+        """Extrapolated from the last measurement, for a frame in which the network did not run."""
+        return np.asarray(self._points + self._velocity * min(t - self._t, PARAMS.max_prediction_s), np.float32)
 
 
 def _share(interval: float, cutoff_hz: NDArray[np.floating] | float) -> Floats:

@@ -20,7 +20,8 @@ from gestured.models.weights.autoencoders import (
     decomposed,
 )
 from gestured.sensors.frames import Floats
-from gestured.sensors.hand_geometry import MIRROR, palm_size
+from gestured.sensors.hand_geometry import palm_size
+from gestured.sensors.sides import MIRROR
 from gestured.sensors.simulation.hand import shaped, turned
 from gestured.sensors.track import read_track
 

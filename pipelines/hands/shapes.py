@@ -8,7 +8,8 @@ from gestured.pipelines.feature_cache import cached
 from gestured.pipelines.hands.acting_hands import acting_hands, at_times
 from gestured.pipelines.matching.postures import with_headings
 from gestured.sensors.frames import Floats, Times
-from gestured.sensors.hand_geometry import MIRROR, NORMAL, PALM, PARENTS, SIZE, TIPS, length, palm_measures, unit
+from gestured.sensors.hand_geometry import NORMAL, PALM, PARENTS, SIZE, TIPS, length, palm_measures, unit
+from gestured.sensors.sides import MIRROR
 from gestured.sensors.track import Track
 
 _PAIRS = np.array([0, *TIPS])[np.array(np.triu_indices(6, 1))]

@@ -11,7 +11,8 @@ from gestured.pipelines.matching.metric import Learning
 from gestured.pipelines.matching.postures import with_headings
 from gestured.pipelines.options import HandsOptions
 from gestured.sensors.frames import Floats
-from gestured.sensors.hand_geometry import MIRROR, NORMAL, PALM, POINTING, TIPS, length, palm_measures, unit
+from gestured.sensors.hand_geometry import NORMAL, PALM, POINTING, TIPS, length, palm_measures, unit
+from gestured.sensors.sides import MIRROR
 from gestured.sensors.track import Track
 
 _FRAMES = 24

@@ -9,7 +9,8 @@ from gestured.pipelines.matching.metric import Learning
 from gestured.pipelines.options import SignsOptions
 from gestured.pipelines.skeleton.trajectories import BodyPath, body_scale, head_and_hands
 from gestured.sensors.frames import Floats, Times
-from gestured.sensors.hand_geometry import MIRROR, PALM, unit
+from gestured.sensors.hand_geometry import PALM, unit
+from gestured.sensors.sides import MIRROR
 from gestured.sensors.track import Track
 
 _FRAMES = 20

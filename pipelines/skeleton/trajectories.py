@@ -21,7 +21,8 @@ from gestured.sensors.frames import (
     WRIST,
     Floats,
 )
-from gestured.sensors.hand_geometry import MIRROR, length, unit
+from gestured.sensors.hand_geometry import length, unit
+from gestured.sensors.sides import MIRROR
 from gestured.sensors.track import Track
 
 _HEAD_M = 0.2  # above the shoulders

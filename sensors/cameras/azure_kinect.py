@@ -5,24 +5,47 @@ import time
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, cast
+from typing import TYPE_CHECKING, Any, Literal, cast
 
-import cv2
 import msgspec
 
-from gestured.sensors.cameras.depth_registration import Registration, intrinsics
 from gestured.sensors.errors import SourceError
+from gestured.sensors.findings import Finding, library_findings, usb_devices
 from gestured.sensors.frames import MAX_SIDE, Frame, Picture
 from gestured.sensors.settings import Source
 from gestured.sensors.timing import within
 
+if TYPE_CHECKING:
+    from gestured.sensors.cameras.depth_registration import Registration
+
 _TIMEOUT_MS = 3000  # the first capture takes a second or two
-# By the SDK's number for the format. 0 is JPEG.
-_TO_RGB = {1: cv2.COLOR_YUV2RGB_NV12, 2: cv2.COLOR_YUV2RGB_YUY2, 3: cv2.COLOR_BGRA2RGB}
-NEEDS_DISPLAY = (
+_USB_NAMES = {"045e:097c": "Azure Kinect"}
+_USB_3_MBIT_S = 5000
+_NEEDS_DISPLAY = (
     "its depth engine needs a display with OpenGL 4.4, and otherwise fails with error 204. "
     "Set DISPLAY, or for the service run `gestured service install --k4a`"
 )
+
+
+class Settings(msgspec.Struct):
+    depth_mode: Literal["nfov_2x2binned", "nfov_unbinned", "wfov_2x2binned", "wfov_unbinned"] = "nfov_2x2binned"
+    color_resolution: Literal["off", "720p", "1080p", "1440p", "1536p", "2160p", "3072p"] = "720p"
+
+
+def checks(root: Path = Path("/")) -> Iterator[Finding]:
+    yield from library_findings("Azure Kinect SDK", _listed)
+    for device in usb_devices(_USB_NAMES, root):
+        yield from device.access_problems()
+        if device.speed_mbit_s < _USB_3_MBIT_S:
+            yield Finding(device.name, "problem", "it needs a USB 3 port")
+        if not os.environ.get("DISPLAY"):
+            yield Finding(device.name, "problem", _NEEDS_DISPLAY)
+
+
+def _listed() -> Iterator[Finding]:
+    found = serials()
+    yield Finding("Azure Kinect SDK", "ok", f"{len(found)} devices can be opened")
+    yield from (Finding(serial, "ok", "Azure Kinect", f"k4a:{serial}") for serial in found)
 
 
 def library() -> Any:
@@ -53,22 +76,23 @@ def identify(source: Source) -> Source:
 
 
 def live_frames(source: Source) -> Iterator[Frame]:
-    pyk4a, has_color = library(), source.color_resolution != "off"
-    fastest = 15 if source.depth_mode == "wfov_unbinned" or source.color_resolution == "3072p" else 30
+    settings = msgspec.convert(source.camera_settings, Settings)
+    pyk4a, has_color = library(), settings.color_resolution != "off"
+    fastest = 15 if settings.depth_mode == "wfov_unbinned" or settings.color_resolution == "3072p" else 30
     config = pyk4a.Config(
-        color_resolution=pyk4a.ColorResolution[f"RES_{source.color_resolution.upper()}" if has_color else "OFF"],
+        color_resolution=pyk4a.ColorResolution[f"RES_{settings.color_resolution.upper()}" if has_color else "OFF"],
         color_format=pyk4a.ImageFormat.COLOR_MJPG,
-        depth_mode=pyk4a.DepthMode[source.depth_mode.upper()],
+        depth_mode=pyk4a.DepthMode[settings.depth_mode.upper()],
         camera_fps=pyk4a.FPS[f"FPS_{max(fps for fps in (5, 15, 30) if fps <= min(source.fps, fastest))}"],
         synchronized_images_only=has_color,
     )
     serial, number = _find(source.device)
-    device, converter = pyk4a.PyK4A(config, device_id=number), _Converter(config.color_format, has_color, True)
+    device, converter = pyk4a.PyK4A(config, device_id=number), _CaptureConverter(config.color_format, has_color, True)
     try:
         device.start()
     except pyk4a.K4AException:  # which has no message
         raise SourceError(
-            f"the Azure Kinect {serial} does not start. It needs USB 3 and power, and {NEEDS_DISPLAY}"
+            f"the Azure Kinect {serial} does not start. It needs USB 3 and power, and {_NEEDS_DISPLAY}"
         ) from None
     try:
         while True:
@@ -90,7 +114,9 @@ class AzureKinectRecording:
         try:
             with pyk4a.PyK4APlayback(self._path) as playback:
                 modes = playback.configuration
-                converter = _Converter(*map(modes.get, ("color_format", "color_track_enabled", "depth_track_enabled")))
+                converter = _CaptureConverter(
+                    *map(modes.get, ("color_format", "color_track_enabled", "depth_track_enabled"))
+                )
                 for t, capture in within(_captures(playback), start, end):
                     yield from filter(None, [converter.frame(t, capture, playback.calibration)])
         except pyk4a.K4AException:
@@ -115,13 +141,17 @@ def _find(serial: str) -> tuple[str, int]:
     raise SourceError(f"no {name} can be opened: it is unplugged or in use, or `gestured doctor` says why")
 
 
-class _Converter:
+class _CaptureConverter:
     def __init__(self, color_format: int, has_color: bool, has_depth: bool) -> None:
         self._format, self._has_color, self._has_depth = color_format, has_color, has_depth
         self._registration: Registration | None = None
 
     def frame(self, t: float, capture: Any, calibration: Any) -> Frame | None:
         """None for a capture that lacks one of its pictures, as the first few do."""
+        import cv2
+
+        from gestured.sensors.cameras.depth_registration import Registration, intrinsics
+
         depth = capture.depth
         if self._has_depth and depth is None:
             return None
@@ -138,6 +168,10 @@ class _Converter:
         return Frame(t, color, depth, intrinsics(calibration, of_color=True).scaled(scale))
 
     def _rgb(self, raw: Picture) -> Picture | None:
-        if self._format in _TO_RGB:
-            return cast(Picture, cv2.cvtColor(raw, _TO_RGB[self._format]))
+        import cv2
+
+        # By the SDK's number for the format. 0 is JPEG.
+        conversions = {1: cv2.COLOR_YUV2RGB_NV12, 2: cv2.COLOR_YUV2RGB_YUY2, 3: cv2.COLOR_BGRA2RGB}
+        if self._format in conversions:
+            return cast(Picture, cv2.cvtColor(raw, conversions[self._format]))
         return cast(Picture | None, cv2.imdecode(raw, cv2.IMREAD_COLOR_RGB))

@@ -3,12 +3,12 @@
 import time
 from collections.abc import Iterator
 
-import av
+import msgspec
 
 from gestured.sensors.addresses import parsed
 from gestured.sensors.errors import SourceError
+from gestured.sensors.findings import Finding
 from gestured.sensors.frames import Frame
-from gestured.sensors.recordings.decoding import Converter, video_rate_limiter
 from gestured.sensors.settings import Source
 
 _TIMEOUTS_S = 5.0, 2.0  # to open, and to read
@@ -21,12 +21,25 @@ _OPTIONS = {
 }
 
 
+class Settings(msgspec.Struct):
+    """It has no keys of its own."""
+
+
+def checks() -> Iterator[Finding]:
+    """Network cameras are not searched for: nothing contacts the network unasked."""
+    return iter(())
+
+
 def identify(source: Source) -> Source:
     return source
 
 
 def live_frames(source: Source) -> Iterator[Frame]:
     """Read as fast as it comes, so that nothing queues up. Frames are stamped when they arrive."""
+    import av
+
+    from gestured.sensors.recordings.decoding import Converter, video_rate_limiter
+
     address, limiter, converter = parsed(source.source), video_rate_limiter(), Converter()
     try:
         with av.open(address.url, options=_OPTIONS, timeout=_TIMEOUTS_S) as feed:

@@ -20,6 +20,7 @@ _NAMES = "head neck shoulder_left shoulder_right elbow_left elbow_right hand_lef
 _ORDER = [JOINTS.index(name) for name in f"{_NAMES} knee_left knee_right foot_left foot_right".split()]
 _VISIBLE, _LOST = 1, 4  # bits of a user's state
 _TRACKED = 2
+_MIN_SHOULDER_WIDTH_M = 0.15  # across the picture: with less the person is side-on, and the sides stay as they were
 _MIN_CONFIDENCE = 0.3  # it gives 0 for a guess, 0.5 for an inferred joint and 1 for a seen one
 
 
@@ -62,7 +63,7 @@ class Skeletons:
     def _person(self, user: Any) -> Person:
         joints, id_, body = user["joints"], int(user["id"]), np.full((len(JOINTS), 3), np.nan, np.float32)
         body[_ORDER] = np.where(joints["confidence"][:, None] >= _MIN_CONFIDENCE, joints["mm"] * self._axes, np.nan)
-        # Which side it calls left depends on the mirroring. It takes everyone to face it, and so can we.
-        if abs(across := body[LEFT + SHOULDER, 0] - body[RIGHT + SHOULDER, 0]) > 0.15:
+        # Which side it calls left depends on the mirroring. NiTE assumes that people face it, so the shoulders tell.
+        if abs(across := body[LEFT + SHOULDER, 0] - body[RIGHT + SHOULDER, 0]) > _MIN_SHOULDER_WIDTH_M:
             self._swapped[id_] = bool(across < 0)
         return Person(id_, body[OTHER_SIDE] if self._swapped[id_] else body, measured=True)

@@ -12,21 +12,43 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-import cv2
 import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
 from gestured.sensors.cameras.nite import Skeletons, nite_folder
 from gestured.sensors.errors import SourceError
+from gestured.sensors.findings import Finding, library_findings, usb_devices
 from gestured.sensors.frames import Frame, Intrinsics
 from gestured.sensors.settings import Source
 
 _TIMEOUT_S = 2.0
 _USUAL_FOV = math.radians(58)
 _MILLIMETRES, _TENTHS, _RGB = 100, 101, 200  # OpenNI's pixel formats
-_TO_RGB = {201: (cv2.COLOR_YUV2RGB_UYVY, 2), 202: (cv2.COLOR_GRAY2RGB, 1), 205: (cv2.COLOR_YUV2RGB_YUYV, 2)}
+_USB_NAMES = {"045e:02ae": "Kinect v1", "045e:02bf": "Kinect v1", "1d27": "PrimeSense", "2bc5": "Orbbec"}
 _OPEN: list[Any] = []  # never closed, which often crashes: they go with the process
+
+
+class Settings(msgspec.Struct):
+    """It has no keys of its own."""
+
+
+def checks(root: Path = Path("/")) -> Iterator[Finding]:
+    yield from library_findings("OpenNI2", _listed)
+    without = "our own tracker is used. To use NiTE2, set NITE2_REDIST to its folder"
+    yield Finding("NiTE2", "ok", str(place)) if (place := nite_folder()) else Finding("NiTE2", "absent", without)
+    for device in usb_devices(_USB_NAMES, root):
+        yield from device.access_problems()
+        if device.name == "Kinect v1" and not any(root.glob("usr/**/OpenNI2/Drivers/libFreenectDriver*")):
+            yield Finding(
+                device.name, "problem", "it needs libfreenect's OpenNI2 driver, which distributions leave out"
+            )
+
+
+def _listed() -> Iterator[Finding]:
+    found = devices()
+    yield Finding("OpenNI2", "ok", f"{len(found)} devices, with the library in {folder()}")
+    yield from (Finding(uri, "ok", "OpenNI device", f"openni:{name}") for uri, name in found.items())
 
 
 def folder() -> Path:
@@ -173,14 +195,18 @@ def _frames(openni2: Any, device: Any, streams: list[Any], total: float) -> Iter
 
 def _pixels(raw: Any, mirrored: bool) -> Any:
     """A copy, because the buffer is used again."""
+    import cv2
+
+    # By OpenNI's pixel format: the conversion, and the bytes of a pixel.
+    to_rgb = {201: (cv2.COLOR_YUV2RGB_UYVY, 2), 202: (cv2.COLOR_GRAY2RGB, 1), 205: (cv2.COLOR_YUV2RGB_YUYV, 2)}
     kind, data = raw.videoMode.pixelFormat.value, np.frombuffer(raw.get_buffer_as_uint8(), np.uint8)
     pixels: NDArray[Any]
     if kind in (_MILLIMETRES, _TENTHS):
         pixels = data.view(np.uint16).reshape(raw.height, -1)[:, : raw.width] // np.uint16(10 if kind == _TENTHS else 1)
     elif kind == _RGB:
         pixels = data.reshape(raw.height, -1, 3)[:, : raw.width]
-    elif kind in _TO_RGB:
-        pixels = cv2.cvtColor(data.reshape(raw.height, -1, _TO_RGB[kind][1])[:, : raw.width], _TO_RGB[kind][0])
+    elif kind in to_rgb:
+        pixels = cv2.cvtColor(data.reshape(raw.height, -1, to_rgb[kind][1])[:, : raw.width], to_rgb[kind][0])
     else:
         raise SourceError(f"OpenNI's pixel format {kind} is not supported")
     return cv2.flip(pixels, 1) if mirrored else pixels.copy()

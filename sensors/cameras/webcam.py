@@ -1,27 +1,27 @@
 """Webcams, through OpenCV's V4L2 back end."""
 
-import fcntl
 import os
-import struct
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import cast
 
-import cv2
 import msgspec
 
 from gestured.sensors.errors import SourceError
+from gestured.sensors.findings import Finding
 from gestured.sensors.frames import Frame, Picture
 from gestured.sensors.settings import Source
 
-_CAPABILITY = struct.Struct("16s32s32sIII12x")
-_VIDIOC_QUERYCAP, _CAPTURES_VIDEO, _HAS_DEVICE_CAPS = 0x80685600, 0x1, 0x80000000
-_NUMBERS = 128
+_DEVICE_NUMBERS = 128
 _BUFFERS = 2  # every further one makes a frame older; with one alone, many drivers halve their rate
 _RAW_PIXELS_A_SECOND = 640 * 480 * 30  # more does not fit through USB 2 uncompressed
-NO_PERMISSION = "join the group 'video' (sudo usermod -aG video $USER), and log in again"
+_NO_PERMISSION = "join the group 'video' (sudo usermod -aG video $USER), and log in again"
+
+
+class Settings(msgspec.Struct):
+    """It has no keys of its own."""
 
 
 @dataclass(frozen=True)
@@ -36,7 +36,7 @@ class Webcam:
 def webcams() -> tuple[list[Webcam], list[Path]]:
     """Those that can be used, and the devices that we may not open."""
     found, forbidden = list[Webcam](), []
-    for path in (Path(f"/dev/video{number}") for number in range(_NUMBERS)):
+    for path in (Path(f"/dev/video{number}") for number in range(_DEVICE_NUMBERS)):
         try:
             found += filter(None, [_queried(path)])
         except PermissionError:
@@ -51,11 +51,23 @@ def stable_id(webcam: Webcam, others: list[Webcam]) -> str:
     return str((None if has_twin else next(links, None)) or f"{webcam.name}@{webcam.port}")
 
 
+def checks() -> Iterator[Finding]:
+    found, forbidden = webcams()
+    for webcam in found:
+        yield Finding(str(webcam.path), "ok", webcam.name, f"webcam:{stable_id(webcam, found)}")
+    for path in forbidden:
+        yield Finding(str(path), "problem", f"it may not be opened: {_NO_PERMISSION}")
+    if not found and not forbidden:
+        yield Finding("webcams", "absent", "none is plugged in")
+
+
 def identify(source: Source) -> Source:
     return msgspec.structs.replace(source, source=f"webcam:{stable_id(_find(source.device), webcams()[0])}")
 
 
 def live_frames(source: Source) -> Iterator[Frame]:
+    import cv2
+
     path = _find(source.device).path
     capture = cv2.VideoCapture(str(path), cv2.CAP_V4L2)
     try:
@@ -85,14 +97,14 @@ def _find(device: str) -> Webcam:
         try:
             matches = list(filter(None, [_queried(path)]))
         except PermissionError:
-            raise SourceError(f"the webcam {path} may not be opened: {NO_PERMISSION}") from None
+            raise SourceError(f"the webcam {path} may not be opened: {_NO_PERMISSION}") from None
         device = str(path)
     else:
         found, forbidden = webcams()
         exact = [webcam for webcam in found if device == f"{webcam.name}@{webcam.port}"]
         matches = exact or [webcam for webcam in found if device.casefold() in webcam.name.casefold()]
         if forbidden and not matches:
-            raise SourceError(f"the webcam {forbidden[0]} may not be opened: {NO_PERMISSION}")
+            raise SourceError(f"the webcam {forbidden[0]} may not be opened: {_NO_PERMISSION}")
     if not matches:
         raise SourceError(f"there is no webcam {device}".rstrip() + ": is it plugged in? `gestured doctor` lists them")
     if device and len({webcam.port for webcam in matches}) > 1:
@@ -102,16 +114,19 @@ def _find(device: str) -> Webcam:
 
 def _queried(path: Path) -> Webcam | None:
     """None also for the extra device through which a camera gives its metadata."""
+    from linuxpy.video.device import Capability, read_capabilities
+
     try:
         descriptor = os.open(path, os.O_RDWR | os.O_NONBLOCK)
         try:
-            answer = fcntl.ioctl(descriptor, _VIDIOC_QUERYCAP, bytes(_CAPABILITY.size))
+            answer = read_capabilities(descriptor)
         finally:
             os.close(descriptor)
     except PermissionError:
         raise
     except OSError:
         return None
-    _, name, port, _, overall, own = _CAPABILITY.unpack(answer)
-    name, port = (text.partition(b"\0")[0].decode(errors="replace") for text in (name, port))
-    return Webcam(path, name, port) if (own if overall & _HAS_DEVICE_CAPS else overall) & _CAPTURES_VIDEO else None
+    # `capabilities` are the whole camera's. Newer drivers also give this device's own.
+    own = answer.device_caps if answer.capabilities & Capability.DEVICE_CAPS else answer.capabilities
+    name, port = (text.decode(errors="replace") for text in (answer.card, answer.bus_info))
+    return Webcam(path, name, port) if own & Capability.VIDEO_CAPTURE else None

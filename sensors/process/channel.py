@@ -1,4 +1,4 @@
-"""Messages between the supervisor and one child: each is one packet, pickled, with any descriptors beside it."""
+"""Messages between a parent process and one child: each is one packet, pickled, with any descriptors beside it."""
 
 import io
 import pickle
@@ -12,10 +12,9 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple, NoReturn
 
 from gestured.sensors.errors import GesturedError
-from gestured.sensors.process.isolation import import_failure
 from gestured.sensors.process.shared import Blob, Descriptor, OutOfResources
 
-ALIVE_S, HELPER_ALIVE_S = 0.2, 0.5  # between the signs of life of a sensor runner's process, and of any other
+ALIVE_S, HELPER_ALIVE_S = 0.2, 0.5  # between the signs of life of a sensor or a worker, and of any other
 _PACKET_BYTES = 1 << 16  # a larger message travels in a blob
 _MAX_DESCRIPTORS = 16
 _INLINE, _IN_BLOB = b"i", b"b"
@@ -40,6 +39,21 @@ class InternalError(GesturedError):
 
     def __init__(self, message: str = "an internal error: see the daemon's log") -> None:
         super().__init__(message)
+
+
+def import_failure(error: Exception) -> str | None:
+    """Which library could not be imported, and why. None if the error did not come from an import.
+
+    A library that does not suit this Python or machine can raise anything, and not only `ImportError`.
+    """
+    frames = (frame for frame, _ in traceback.walk_tb(error.__traceback__))
+    modules = [frame.f_globals["__name__"] for frame in frames if frame.f_code.co_name == "<module>"]
+    if isinstance(error, ImportError):
+        modules.append(error.name or "a library")
+    if not modules:
+        return None
+    library = next((name for name in modules if not name.startswith("gestured.")), modules[-1])
+    return f"cannot import {library} ({type(error).__name__}: {' '.join(str(error).split())})"
 
 
 def reportable(error: Exception) -> GesturedError:

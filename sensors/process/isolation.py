@@ -1,88 +1,67 @@
-"""Reading from native code that may crash or hang, in a process of its own."""
+"""Iterating over native code that may crash or hang, in a child process."""
 
-import ctypes
 import os
-import signal
-import socket
+import pickle
 import subprocess
-import sys
-import traceback
-from collections.abc import Callable, Generator, Iterable
-from contextlib import suppress
-from multiprocessing.connection import Connection
-from typing import Any
+from collections.abc import Callable, Generator, Iterable, Iterator
+from typing import Any, NoReturn
 
 from gestured.sensors.errors import GesturedError, SourceError
+from gestured.sensors.process.channel import Channel, import_failure
+from gestured.sensors.process.start import Role, start_interpreter
 
-_PR_SET_PDEATHSIG = 1
-
-
-def die_with(parent: int) -> None:
-    """Also while this process hangs in native code, where it would never notice a closed channel."""
-    ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
-    if os.getppid() != parent:
-        os._exit(0)
-
-
-def import_failure(error: Exception) -> str | None:
-    """Which library could not be imported, and why. None if the error did not come from an import.
-
-    A library that does not suit this Python or machine can raise anything, and not only `ImportError`.
-    """
-    frames = (frame for frame, _ in traceback.walk_tb(error.__traceback__))
-    modules = [frame.f_globals["__name__"] for frame in frames if frame.f_code.co_name == "<module>"]
-    if isinstance(error, ImportError):
-        modules.append(error.name or "a library")
-    if not modules:
-        return None
-    library = next((name for name in modules if not name.startswith("gestured.")), modules[-1])
-    return f"cannot import {library} ({type(error).__name__}: {' '.join(str(error).split())})"
+_ROLE = Role("reader", f"{__name__}:IsolatedReader")
 
 
 def isolated[Item](
     what: str, timeout_s: float, produce: Callable[..., Iterable[Item]], *arguments: Any
 ) -> Generator[Item]:
     """What `produce` gives. Raises its error, or `SourceError` if it crashes or gives nothing for `timeout_s`."""
-    ours, theirs = socket.socketpair()
-    command = [sys.executable, "-m", __name__, str(theirs.fileno()), str(os.getpid())]
+    ours, theirs = Channel.pair()
     with theirs:
-        silent = subprocess.DEVNULL
-        process = subprocess.Popen(
-            command, pass_fds=[theirs.fileno()], cwd="/", stdout=silent, stderr=silent, start_new_session=True
-        )
+        process = start_interpreter(_ROLE, theirs.fileno(), subprocess.DEVNULL)
+    channel = Channel(ours)
+
+    def next_result() -> Any:
+        """One request stays ahead, so that the child reads the next item while the caller uses this one."""
+        channel.send((0, None))
+        if not channel.has_message(timeout_s):
+            raise SourceError(f"{what} gave nothing for {timeout_s:.0f} s")
+        if (answer := channel.receive()).error:
+            raise answer.error
+        return answer.result
+
     try:
-        with Connection(ours.detach()) as channel:
-            channel.send(what)
-            channel.send((produce, arguments))
-            while channel.poll(timeout_s):
-                if isinstance(item := channel.recv(), GesturedError):
-                    raise item
-                if item is StopIteration:
-                    return
-                yield item
-        raise SourceError(f"{what} gave nothing for {timeout_s:.0f} s")
+        channel.send((0, (what, pickle.dumps((produce, arguments)))))
+        next_result()  # the answer to that setup
+        yield from iter(next_result, StopIteration)
     except EOFError, ConnectionError:
         raise SourceError(f"{what} crashed the library that reads it") from None
     finally:
         process.kill()
         process.wait()
+        ours.close()
 
 
-def _serve(channel: Connection) -> None:
-    what = channel.recv()
+class IsolatedReader:
+    """The child's end. It answers each request with the next item."""
+
+    def __init__(self, channel: Channel, setup: tuple[str, bytes]) -> None:
+        self._channel, self._items = channel, _produced(*setup)
+
+    def serve(self) -> NoReturn:
+        try:
+            while True:
+                self._channel.answer(self._channel.receive()[0], lambda: next(self._items, StopIteration))
+        finally:
+            os._exit(0)  # OpenNI often crashes while it closes a file
+
+
+def _produced(what: str, call: bytes) -> Iterator[object]:
     try:
-        produce, arguments = channel.recv()  # imports the module of `produce`
-        for item in produce(*arguments):
-            channel.send(item)
-        channel.send(StopIteration)
-    except GesturedError as error:
-        channel.send(error)
-    except Exception as error:  # the parent would take a silent exit for a crash in native code
-        channel.send(SourceError(f"{what}: {import_failure(error) or repr(error)}"))
-
-
-if __name__ == "__main__":
-    die_with(int(sys.argv[2]))
-    with suppress(EOFError, ConnectionError):
-        _serve(Connection(int(sys.argv[1])))
-    os._exit(0)  # OpenNI often crashes while it closes a file
+        produce, arguments = pickle.loads(call)  # imports the module of `produce`
+        yield from produce(*arguments)
+    except GesturedError:
+        raise
+    except Exception as error:  # the child has no log for a traceback
+        raise SourceError(f"{what}: {import_failure(error) or repr(error)}") from None

@@ -9,9 +9,11 @@ from av.video.reformatter import VideoReformatter
 from gestured.sensors.frames import MAX_SIDE, Depth, Picture
 from gestured.sensors.timing import RateLimiter
 
+_MAX_RATE_HZ = 32  # a little above 30, so that no frame of an ordinary video is lost
+
 
 def video_rate_limiter() -> RateLimiter:
-    return RateLimiter(32, slack=0.5)
+    return RateLimiter(_MAX_RATE_HZ, slack=0.5)
 
 
 def scale(frame: av.VideoFrame) -> float:

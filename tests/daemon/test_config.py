@@ -25,6 +25,7 @@ def test_paths_start_at_the_file_and_a_windows_editor_changes_nothing(tmp_path):
     [
         (b'libary = "x"', "libary"),
         (b'[[sensors]]\nsource = "webcam"\nlop = true', "lop"),
+        (b'sensors = [{ source = "k4a", depth_mode = "wide" }]', "wide.*depth_mode"),
         (b"library = 3", "library"),
         (b'pipelines = ["skelton"]', "skelton"),
         (b"sensors = []", "sensors"),

@@ -3,7 +3,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from gestured.evaluation.scoring import Tally, edit_distance
+from gestured.evaluation.scoring import Tally
 from gestured.evaluation.suite import Row, SuiteError, read_suite
 from gestured.sensors.simulation.performer import Performer
 from tests.harness import saved, shown
@@ -74,7 +74,6 @@ def test_spotting_is_scored_by_the_rules():
     expected = {"recall": 1 / 3, "f1": 1 / 3, "false_per_hour": 4, "median_delay_s": 0.3, "levenshtein": 1 / 3}
     assert {key: figures[key] for key in expected} == pytest.approx(expected)
     assert tally.confusions == {("a", "a"): 1, (None, "a"): 1, ("b", "c"): 1, ("c", None): 1}
-    assert edit_distance("kitten", "sitting") == 3
 
 
 def test_evaluate_reports_a_users_suite(tmp_path):

@@ -14,8 +14,7 @@ import numpy as np
 import pytest
 
 from gestured import Clip, Recognizer, SourceError
-from gestured.sensors.cameras import openni
-from gestured.sensors.diagnostics import usb_problems
+from gestured.sensors.cameras import azure_kinect, openni
 from gestured.sensors.frames import HAND, JOINTS, LEFT, RIGHT
 from gestured.sensors.settings import Source
 from gestured.sensors.simulation.performer import Performer
@@ -194,7 +193,9 @@ def test_doctor_names_the_cures_for_what_is_on_the_usb(tmp_path, monkeypatch):
     (tmp_path / "dev/bus/usb/001/001").touch()
     cures = [
         (finding.subject, re.search("udev|USB 3|204|libfreenect", finding.detail)[0])
-        for finding in usb_problems(tmp_path)
+        for camera in (azure_kinect, openni)
+        for finding in camera.checks(tmp_path)
+        if finding.state == "problem"
     ]
     assert cures == [*(("Azure Kinect", cure) for cure in ("udev", "USB 3", "204")), ("Kinect v1", "libfreenect")]
 
