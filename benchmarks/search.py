@@ -9,8 +9,8 @@ from benchmarks.setting import DATA, one_core
 from gestured import Clip, EnrollmentError, Recognizer
 from gestured.evaluation.suite import read_suite
 from gestured.pipelines.matching.ranking import Ranker, nearest
-from gestured.pipelines.options import SignsOptions
-from gestured.pipelines.signs.views import sign_views
+from gestured.pipelines.signs.options import SignsOptions
+from gestured.pipelines.signs.pipeline import sign_views
 
 TOP, TIMED = 20, 60
 

@@ -8,7 +8,11 @@ import numpy as np
 
 from benchmarks.setting import DATA, private_home
 from gestured.evaluation.run import evaluate
-from gestured.pipelines.options import AlstfOptions, HandsOptions, Options, SignsOptions, SkeletonOptions
+from gestured.pipelines.hands.options import HandsOptions
+from gestured.pipelines.options import Options
+from gestured.pipelines.rgbd.options import AlstfOptions
+from gestured.pipelines.signs.options import SignsOptions
+from gestured.pipelines.skeleton.options import SkeletonOptions
 from gestured.sensors.source import open_recording
 from tests.harness import write_video
 

@@ -14,9 +14,10 @@ from gestured.daemon.process.helper import STARTING_S, TRANSIENT_CODES, Backoff
 from gestured.daemon.ring import Ring
 from gestured.daemon.snapshot import Snapshot
 from gestured.daemon.tasks import first_of
-from gestured.pipelines.coverage import Coverage, Input
-from gestured.pipelines.options import DEPTH_PIPELINES, Options
+from gestured.pipelines.coverage import Coverage
+from gestured.pipelines.options import Options
 from gestured.pipelines.protocol import Report
+from gestured.pipelines.registry import DEPTH_PIPELINES, Input
 from gestured.sensors.errors import GesturedError
 from gestured.sensors.registry import CAMERAS
 from gestured.sensors.settings import Source

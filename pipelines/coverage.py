@@ -2,11 +2,11 @@
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
-from typing import Literal, get_args
+from typing import get_args
 
 from gestured.models.library.settings import Settings, listed
+from gestured.pipelines.registry import Input
 
-Input = Literal["landmarks", "depth"]
 INPUTS: tuple[Input, ...] = get_args(Input)
 
 

@@ -1,24 +1,23 @@
 """All pipelines together. The daemon, the Python API and the benchmarks run this same code."""
 
+import pkgutil
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from typing import Literal
 
 from gestured.models.library.gestures import Example, Gesture
 from gestured.models.library.settings import BadRequest, EnrollmentError, Kind
-from gestured.pipelines.coverage import Input
 from gestured.pipelines.decision.fusion import COUNTER, DECOY
+from gestured.pipelines.enrollment.demonstration import find_demonstration
 from gestured.pipelines.feature_cache import cached
 from gestured.pipelines.matching.ranking import Ranker
 from gestured.pipelines.options import Options
-from gestured.pipelines.protocol import Demonstration, Pipeline, Take, Visibility
-from gestured.pipelines.registry import build_pipelines
+from gestured.pipelines.protocol import Builder, Demonstration, Pipeline, PipelineParts, Visibility
+from gestured.pipelines.registry import PIPELINES, Input
 from gestured.sensors.frames import Person
 from gestured.sensors.track import Track
 
 TURNED_AWAY = 2.0  # radians: well past side-on, which a throw or a kick may reach
-_MARGIN_S = 0.8  # kept around a demonstration, so that a later method can trim it otherwise
 
 
 @dataclass(frozen=True)
@@ -34,7 +33,9 @@ class Engine:
         self.options = options
         self.sees_backs = False  # some gesture was taught with the back to the camera
         self.for_anyone: set[str] = set()
-        self.pipelines, self._views = build_pipelines(options)
+        parts = [_built(name, options) for name in PIPELINES if name in options.pipelines]
+        self.pipelines = [spotter for part in parts for spotter in part.spotters]
+        self._views = [view for part in parts for view in part.views]
         self._unprepared: Sequence[Gesture] | None = None
         self.ranker = Ranker(self._views, ())
 
@@ -88,36 +89,9 @@ class Engine:
         if kind is None and usual:
             with suppress(EnrollmentError):
                 return self.examine(track, usual)
-        return cached(track, (self.options, kind), lambda: self._examined(track, kind))
-
-    def _examined(self, track: Track, kind: Kind | None) -> Demonstration:
-        """If no pipeline can use the take, the one that saw most says why."""
-        takes, refusals = [], []
-        for pipeline in self.pipelines:
-            try:
-                takes.append(pipeline.examine(track, kind))
-            except EnrollmentError as refusal:
-                if refusal.code == "too_long" and not takes:
-                    raise
-                refusals.append(refusal)
-            if takes and takes[-1].is_distinctive:
-                return _cut(track, takes[-1])
-        if not takes:
-            raise min(refusals, key=lambda refusal: refusal.code == "nobody_seen")
-        return _cut(track, takes[0])
-
-    def completed(self, track: Track, kind: Kind | None) -> Demonstration | Literal["waiting", "recording"]:
-        """The first demonstration in a track that is still growing, once it is over."""
-        takes = []
-        for pipeline in self.pipelines:
-            take = pipeline.completed(track, kind)
-            if take == "recording":
-                return take
-            if isinstance(take, Take):
-                if take.is_distinctive:
-                    return _cut(track, take)
-                takes.append(take)
-        return _cut(track, takes[0]) if takes else "waiting"
+        found = cached(track, (self.options, kind), lambda: find_demonstration(self.pipelines, track, kind, False))
+        assert isinstance(found, Demonstration), "only a live take can be unfinished"
+        return found
 
     def warnings(self, gesture: Gesture) -> list[str]:
         kind = gesture.settings.kind
@@ -134,9 +108,14 @@ class Engine:
         return [Match(name, 1 / (1 + distance)) for name, distance in self.ranker.rank(track, top)]
 
 
+def _built(name: str, options: Options) -> PipelineParts:
+    build: Builder = pkgutil.resolve_name(PIPELINES[name].builder)
+    return build(name, getattr(options, name, None), options.pipelines)
+
+
 def _also_learns(pipeline: Pipeline, owner: Pipeline) -> bool:
     """Whether it learns the examples that `owner` sees best."""
-    return pipeline is owner or (pipeline.uses_depth and owner.name != "hands")
+    return pipeline is owner or (pipeline.uses_depth and owner.shows_in_depth)
 
 
 def _decoys(gestures: Sequence[Gesture], own: Sequence[Gesture]) -> Iterator[Gesture]:
@@ -154,7 +133,3 @@ def _decoys(gestures: Sequence[Gesture], own: Sequence[Gesture]) -> Iterator[Ges
 
 def _from_behind(track: Track) -> bool:
     return track.body is not None and Person(0, track.body[len(track.body) // 2]).turn > TURNED_AWAY
-
-
-def _cut(track: Track, take: Take) -> Demonstration:
-    return Demonstration(take.kind, Example(track.between(take.start - _MARGIN_S, take.end + _MARGIN_S).from_zero()))

@@ -11,8 +11,8 @@ _CACHE: WeakKeyDictionary[Track, dict[Hashable, Any]] = WeakKeyDictionary()
 
 
 def cached[Value](track: Track, key: Hashable, compute: Callable[[], Value]) -> Value:
-    """The value must not refer to the track."""
-    yield_to_frames()  # serves most loops over a library's examples
+    """The value must not refer to the track, or neither would ever be freed."""
+    yield_to_frames()  # here, because most loops over a library's examples come through this function
     known = _CACHE.setdefault(track, {})
     if key not in known:
         known[key] = compute()

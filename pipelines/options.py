@@ -1,60 +1,33 @@
 """Which pipelines run, and how. Free of the pipelines themselves, which take a while to load."""
 
 from collections.abc import Sequence
-from typing import Annotated, Literal, get_args
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import msgspec
 
 from gestured.models.tracking.options import TrackingOptions, Zone
+from gestured.pipelines.registry import DEPTH_PIPELINES, PIPELINES
 from gestured.sensors.errors import GesturedError
 
-PipelineName = Literal["skeleton", "hands", "signs", "voting", "alstf"]
-PIPELINES: tuple[PipelineName, ...] = get_args(PipelineName)
-DEPTH_PIPELINES = {"voting", "alstf"}
+if TYPE_CHECKING:
+    PipelineName = str
+
+    class _PipelineTables(msgspec.Struct, frozen=True): ...
+else:
+    PipelineName = Literal[*PIPELINES]
+    _PipelineTables = msgspec.defstruct(
+        "_PipelineTables",
+        [(name, kind.options, kind.options()) for name, kind in PIPELINES.items() if kind.options],
+        frozen=True,
+        kw_only=True,
+    )
 
 
 class UnknownPipeline(GesturedError, ValueError):
     code = "bad_pipeline"
 
 
-class _Strict(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
-    pass
-
-
-class SkeletonOptions(_Strict, frozen=True):
-    """The paper's setting is raw coordinates, city-block, a window of 10, one neighbour and all joints."""
-
-    coordinates: Literal["normalized", "raw"] = "normalized"
-    metric: Literal["euclidean", "cityblock"] = "euclidean"
-    window: Annotated[int, msgspec.Meta(ge=0, le=100_000)] = 8
-    neighbors: Annotated[int, msgspec.Meta(ge=1, le=1000)] | None = None
-    joints: Literal["all", "arms"] = "all"
-
-
-class SignsOptions(_Strict, frozen=True):
-    """The paper's setting is `trajectory`."""
-
-    features: Literal["full", "trajectory"] = "full"
-
-
-class HandsOptions(_Strict, frozen=True):
-    """The paper's setting has all of these off."""
-
-    order: bool = True
-    path: bool = True
-    both_hands: bool = True
-    either_hand: bool = True
-    detail: bool = True
-
-
-class AlstfOptions(_Strict, frozen=True):
-    """The paper's setting has both off."""
-
-    order: bool = True
-    place: bool = True
-
-
-class OperatorOptions(_Strict, frozen=True):
+class OperatorOptions(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """With `engage`, other gestures count only for `engage_s` after that one, or after the last that counted."""
 
     anyone: bool = False
@@ -63,12 +36,10 @@ class OperatorOptions(_Strict, frozen=True):
     engage_s: Annotated[float, msgspec.Meta(gt=0)] = 10.0
 
 
-class Options(_Strict, frozen=True, kw_only=True):
-    pipelines: Annotated[tuple[PipelineName, ...], msgspec.Meta(min_length=1)] = PIPELINES
-    skeleton: SkeletonOptions = SkeletonOptions()
-    hands: HandsOptions = HandsOptions()
-    signs: SignsOptions = SignsOptions()
-    alstf: AlstfOptions = AlstfOptions()
+class Options(_PipelineTables, frozen=True, forbid_unknown_fields=True, kw_only=True):
+    """Besides these fields, it has one for each pipeline that has options, under that pipeline's name."""
+
+    pipelines: Annotated[tuple[PipelineName, ...], msgspec.Meta(min_length=1)] = tuple(PIPELINES)
     operator: OperatorOptions = OperatorOptions()
 
     @property

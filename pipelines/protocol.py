@@ -1,9 +1,9 @@
 """What every pipeline is, and what it gives."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
-from typing import TYPE_CHECKING, Literal, Protocol
+from typing import TYPE_CHECKING, Any, Literal, Protocol
 
 from gestured.models.library.gestures import Example, Gesture
 from gestured.models.library.settings import Kind
@@ -11,6 +11,8 @@ from gestured.sensors.frames import Person
 from gestured.sensors.track import Track
 
 if TYPE_CHECKING:  # the supervisor reads reports, and must not load the compiler for that
+    from gestured.pipelines.enrollment.segmentation import TakeSegmenter
+    from gestured.pipelines.matching.ranking import RankingView
     from gestured.pipelines.rgbd.quantization import QuantizedKeypoints
 
 Side = Literal["left", "right", "both"]
@@ -72,16 +74,6 @@ class Demonstration:
 
 
 @dataclass(frozen=True)
-class Take:
-    """Where in a track the demonstration lies, in seconds. Unless `is_distinctive`, another may see more."""
-
-    kind: Kind
-    start: float
-    end: float
-    is_distinctive: bool = True
-
-
-@dataclass(frozen=True)
 class Lookalikes:
     """The gestures that a take is too much like, and the everyday movements that would pass for it."""
 
@@ -122,11 +114,12 @@ class Pipeline(Protocol):
     def uses_depth(self) -> bool:
         """Whether it looks at crops, and not at landmarks."""
 
-    def examine(self, track: Track, kind: Kind | None) -> Take:
-        """Find the demonstration, or raise `EnrollmentError`."""
+    @property
+    def shows_in_depth(self) -> bool:
+        """Whether the gestures that it spots are large enough for the depth pipelines."""
 
-    def completed(self, track: Track, kind: Kind | None) -> Take | Literal["waiting", "recording"]:
-        """The same for a track that is still growing: the first demonstration, once it is over."""
+    def segmenter(self, track: Track, is_live: bool) -> TakeSegmenter:
+        """For finding the demonstration in a take. Raises `EnrollmentError` if the take shows it nobody."""
 
     def sees(self, example: Example, kind: Kind) -> Visibility:
         """How well it could spot the gesture by this example."""
@@ -138,3 +131,15 @@ class Pipeline(Protocol):
         """About a gesture's newest example, next to the gestures that are known."""
 
     def watch(self) -> Matcher: ...
+
+
+@dataclass(frozen=True)
+class PipelineParts:
+    """What one name in the registry adds: `spotters` find gestures in a stream, and `views` rank them for a clip."""
+
+    spotters: Sequence[Pipeline]
+    views: Sequence[RankingView]
+
+
+# Takes the pipeline's name, its table of the configuration, and the names of all pipelines that run.
+Builder = Callable[[str, Any, Collection[str]], PipelineParts]

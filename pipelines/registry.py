@@ -1,40 +1,40 @@
-"""What each pipeline is made of: senses that spot, and views that rank."""
+"""The pipelines that there are. Each one's code is imported only when it is built, since that loads the compiler."""
 
-from dataclasses import replace
+import pkgutil
+from dataclasses import dataclass
+from typing import Literal
 
-from gestured.pipelines.hands.hand_model import HandModel
-from gestured.pipelines.hands.views import hand_views
-from gestured.pipelines.matching.index import View
-from gestured.pipelines.matching.landmark_pipeline import LandmarkPipeline
-from gestured.pipelines.matching.posture_model import PostureModel
-from gestured.pipelines.matching.ranking import RankingView
-from gestured.pipelines.options import DEPTH_PIPELINES, PIPELINES, Options
-from gestured.pipelines.protocol import Pipeline
-from gestured.pipelines.rgbd.pipeline import DepthPipeline
-from gestured.pipelines.rgbd.views import PHASES, DepthMethod
-from gestured.pipelines.signs.views import sign_views
-from gestured.pipelines.skeleton.body_model import BODY_MANNER, BodyModel, skeleton_views
+import msgspec
+
+from gestured.pipelines.hands.options import HandsOptions
+from gestured.pipelines.rgbd.options import AlstfOptions
+from gestured.pipelines.signs.options import SignsOptions
+from gestured.pipelines.skeleton.options import SkeletonOptions
+
+Input = Literal["landmarks", "depth"]
 
 
-def build_pipelines(options: Options) -> tuple[list[Pipeline], list[RankingView]]:
-    """Pipelines that share a kind of sense share its work: the first of them does it."""
-    parts: dict[str, tuple[list[PostureModel], list[View]]] = {
-        "skeleton": ([BodyModel(options.skeleton.joints == "arms")], skeleton_views(options.skeleton)),
-        "hands": ([HandModel()], hand_views(options.hands)),
-        "signs": ([BodyModel(True, replace(BODY_MANNER, min_movement=0.06)), HandModel()], sign_views(options.signs)),
-    }
-    with_forests = "voting" in options.pipelines
-    spotters: dict[object, Pipeline] = {}
-    views: list[RankingView] = []
-    for name in (name for name in PIPELINES if name in options.pipelines):
-        if name in DEPTH_PIPELINES:
-            method = DepthMethod(name == "voting", with_forests)
-            spotters[name] = DepthPipeline(name, method, alone=set(options.pipelines) <= DEPTH_PIPELINES)
-            ranking = replace(method, phases=PHASES if options.alstf.order else 1, place=options.alstf.place)
-            views.append(method if method.voting else ranking)
-            continue
-        senses, own_views = parts[name]
-        views += own_views
-        for model in senses:
-            spotters.setdefault(type(model), LandmarkPipeline(name, model))
-    return list(spotters.values()), views
+@dataclass(frozen=True)
+class PipelineKind:
+    """builder: `module:function`, a `Builder`. options: its table in the configuration, if it has one."""
+
+    builder: str
+    input: Input
+    options: type[msgspec.Struct] | None = None
+
+
+# An example goes to the first of these that sees the gesture in it.
+PIPELINES = {
+    "skeleton": PipelineKind("gestured.pipelines.skeleton.pipeline:build", "landmarks", SkeletonOptions),
+    "hands": PipelineKind("gestured.pipelines.hands.pipeline:build", "landmarks", HandsOptions),
+    "signs": PipelineKind("gestured.pipelines.signs.pipeline:build", "landmarks", SignsOptions),
+    "voting": PipelineKind("gestured.pipelines.rgbd.pipeline:build_voting", "depth"),
+    "alstf": PipelineKind("gestured.pipelines.rgbd.pipeline:build_alstf", "depth", AlstfOptions),
+}
+DEPTH_PIPELINES = {name for name, kind in PIPELINES.items() if kind.input == "depth"}
+
+
+def import_pipelines() -> None:
+    """Compiles their kernels, or loads them from numba's cache."""
+    for kind in PIPELINES.values():
+        pkgutil.resolve_name(kind.builder)

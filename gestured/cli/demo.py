@@ -14,6 +14,7 @@ from gestured.cli.compiling import compiler_progress
 from gestured.cli.monitor import serve
 from gestured.cli.output import describe_event, result, say
 from gestured.client import Control, Subscriber
+from gestured.pipelines.registry import import_pipelines
 from gestured.sensors.errors import GesturedError
 
 if TYPE_CHECKING:
@@ -25,7 +26,7 @@ _POLL_S = 0.05
 def demo(args: Namespace) -> None:
     print("No camera is used: the performer is simulated.", file=sys.stderr if args.json else sys.stdout, flush=True)
     with compiler_progress():  # here, where it can be shown: the daemon then finds it all in numba's cache
-        import_module("gestured.daemon.worker")
+        import_pipelines()
         import_module("gestured.models.tracking.depth_crop")
         from gestured.cli.demo_scene import record_scene
     with tempfile.TemporaryDirectory(prefix="gestured-demo-") as folder:

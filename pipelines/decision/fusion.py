@@ -4,8 +4,8 @@ import math
 import statistics
 from collections.abc import Mapping
 
-from gestured.pipelines.options import DEPTH_PIPELINES
 from gestured.pipelines.protocol import Candidate, PipelineScore
+from gestured.pipelines.registry import DEPTH_PIPELINES
 
 # Before the name of a gesture that another pipeline spots, or of its counterexamples. No real name holds a slash.
 DECOY, COUNTER = "/", "/not "

@@ -1,29 +1,42 @@
-"""Finding the demonstration in a take, and telling a motion from a held pose."""
+"""Segmenting a take by its landmarks, and telling a motion from a held pose."""
 
 from dataclasses import dataclass
-from functools import cached_property
-from typing import Literal
 
 import numpy as np
 
 from gestured.models.library.settings import MAX_TAKE_S, EnrollmentError, Kind
-from gestured.pipelines.matching.posture_model import PostureModel
-from gestured.pipelines.matching.postures import RATE_HZ, PostureLayout
-from gestured.sensors.frames import Flags, Floats
-
-_NEAR = 0.13  # postures this close are the same place
-MIN_DISTINCTNESS = 0.2  # of a pose from every resting posture
-_LIVE, _FIDGET = 1.5, 3.0  # times the least movement: while we wait people shift about, and more so at rest
-_STILL_TICKS = 7
-_LIVE_HOLD_S, _UNASKED_HOLD_S = 1.8, 3.0
-_LIVE_REST_S, _RECORDED_REST_S = 0.55, 1.0
-_HOLD_SHARE = 0.4  # of the whole: slow people pause for longer
-_MAX_DETOUR = 1.8  # the way into a pose is about straight; a longer one is the gesture itself
-_JITTER = 0.03
+from gestured.pipelines.enrollment.segmentation import Progress, Take, TakeSegmenter, runs
+from gestured.pipelines.matching.posture_model import MIN_DISTINCTNESS, PostureModel
+from gestured.pipelines.matching.postures import RATE_HZ, resampled, trimmed
+from gestured.sensors.frames import Flags, Floats, Times
 
 
 @dataclass(frozen=True)
-class Span:
+class LandmarkTakeParameters:
+    """Distances are in a posture's unit."""
+
+    min_seen_s: float = 0.2  # a take is no shorter, and a tick further than this from a frame counts as unseen
+    distinctive_seen_share: float = 0.6  # of a demonstration: a hand that is seen for less would be missed as often
+    gone_s: float = 0.6  # a hand that is unseen for this long has gone to rest out of view
+    still_ticks: int = 7  # the window for stillness: longer than the turn of a wave
+    same_place: float = 0.13  # people return to their resting posture about this exactly
+    jitter_per_step: float = 0.015  # over two ticks, which does not count as travel
+    # While they wait, people shift about, and more so in a resting posture. In times the model's least movement:
+    deliberate_movement: float = 1.5
+    deliberate_resting_movement: float = 3.0
+    live_hold_s: float = 1.8  # of a pose that is still held: just under the two seconds that users are asked for
+    opening_hold_s: float = 3.0  # of a pose that is held from the first frame, which may be just how this person waits
+    opening_ticks: int = 3  # a movement within these was already under way
+    hold_share: float = 0.4  # of the whole movement, for a pose: slow people also pause for longer within a motion
+    max_detour: float = 1.8  # the way into a pose is about straight, and a longer way is the gesture itself
+    max_hold_s: float = 5.0  # of a pose are kept: more would only fill the library
+
+
+PARAMS = LandmarkTakeParameters()
+
+
+@dataclass(frozen=True)
+class Segment:
     """A demonstration, in ticks. `hold` is its longest still stretch away from rest, and may be empty."""
 
     kind: Kind
@@ -35,123 +48,140 @@ class Span:
         return self.hold if self.kind == "pose" else self.whole
 
 
-class LandmarkTakeSegmenter:
-    """A take's ticks, and which of them were `seen` and not filled in."""
+class LandmarkTakeSegmenter(TakeSegmenter):
+    """Its samples are ticks. It raises `EnrollmentError` if nobody was seen.
 
-    def __init__(self, model: PostureModel, postures: Floats, seen: Flags) -> None:
-        self._layout, self._manner = model.layout, model.manner
-        self.postures, self.seen = postures, seen
-        self._distinct = model.distinctness(postures) >= MIN_DISTINCTNESS
+    frames: the times and postures that `model` gives for a take. times: of all its frames, seen or not.
+    """
 
-    def best(self, kind: Kind | None) -> Span:
-        """The largest demonstration. Always gives one: `check` says whether it is fit to be enrolled."""
-        bursts = self._bursts(_RECORDED_REST_S) or [slice(0, len(self.postures))]
-        return self._span(max(bursts, key=self._travel), kind)
+    def __init__(self, model: PostureModel, frames: tuple[Times, Floats] | None, times: Times) -> None:
+        if frames is None:
+            raise EnrollmentError.nobody_seen()
+        self._model, self._layout, self._model_params = model, model.layout, model.parameters
+        self._times, self.postures = resampled(model.layout, *frames)
+        if len(self._times) <= PARAMS.min_seen_s * RATE_HZ:
+            raise EnrollmentError.nobody_seen()
+        next_frame_t = frames[0][np.searchsorted(frames[0], self._times).clip(0, len(frames[0]) - 1)]
+        self._seen, self._has_gone = (
+            next_frame_t - self._times < PARAMS.min_seen_s,
+            times[-1] - self._times[-1] > PARAMS.gone_s,
+        )
+        self._distinct, self._still = model.distinctness(self.postures) >= MIN_DISTINCTNESS, self._stillness()
+        # A rest is still, and either an ordinary posture or a return to where the take began.
+        at_start = self._layout.lengths(self.postures - self.postures[0]).max(axis=1) < PARAMS.same_place
+        super().__init__(self._still & (~self._distinct | (at_start & (np.cumsum(~at_start) > 0))))
 
-    def first_complete(self, kind: Kind | None) -> Span | Literal["waiting", "recording"]:
-        for burst in self._bursts(_LIVE_REST_S):
-            span = self._span(burst, kind)
-            over, held_s = burst.stop < len(self.postures), _seconds(span.hold)
-            if span.kind == "pose" and held_s:
-                # Held from the first frame on, it may be just how this person waits.
-                usual_s = self._manner.min_hold_s if over else _LIVE_HOLD_S
-                if held_s >= (_UNASKED_HOLD_S if span.hold.start == 0 else usual_s):
-                    return span
-                if not over:
-                    return "recording"
-            elif self._extent(burst) >= self._manner.min_movement * (_LIVE if self._distinct[burst].any() else _FIDGET):
-                if _seconds(span.whole) > MAX_TAKE_S:
-                    return span
-                if not over and not (span.hold.stop == burst.stop and held_s >= _LIVE_HOLD_S):
-                    return "recording"
-                under_way = burst.start == 0 and self._extent(slice(0, 3)) > _NEAR / 2
-                if kind != "pose" and not under_way:  # half a motion would be a wrong one
-                    return span
-        return "waiting"
+    def largest_segment(self, kind: Kind | None) -> Segment | None:
+        """None if the take shows no gesture of this kind."""
+        segment = self._segment(self.largest_movement(), kind)
+        return segment if self._shows_gesture(segment) else None
 
-    def shows_gesture(self, span: Span) -> bool:
-        if span.kind == "pose":
-            return _seconds(span.hold) > 0
-        return self._extent(span.whole) >= self._manner.min_movement
+    def first_complete(self, kind: Kind | None) -> Take | Progress:
+        progress = super().first_complete(kind)
+        if progress == "recording" and self._has_gone:
+            return self.largest(kind) if self.largest_segment(kind) else "waiting"
+        return progress
 
-    def check(self, span: Span, asked: Kind | None) -> None:
-        if not self.shows_gesture(span):
-            raise EnrollmentError.no_gesture(asked)
-        if _seconds(span.whole) > MAX_TAKE_S:
+    def is_distinctive(self, segment: Segment) -> bool:
+        """Whether this model sees enough of the gesture to spot it by."""
+        seen = self._seen[segment.shown]
+        is_seen = seen.sum() / max(len(seen), 1) > PARAMS.distinctive_seen_share
+        return bool(is_seen) and self._model.is_distinctive(self.postures[segment.shown], segment.kind)
+
+    def _is_rest(self, still: slice, rest_s: float) -> bool:
+        return _seconds(still) >= rest_s
+
+    def _movement(self, moving: slice) -> slice:
+        """A slow start counts as still, so a movement reaches into the rest on both sides."""
+        margin = PARAMS.still_ticks // 2 + 1
+        return slice(max(moving.start - margin, 0), min(moving.stop + margin, len(self.postures)))
+
+    def _amount(self, movement: slice) -> float:
+        """The longest way that a part travels."""
+        steps = self._layout.lengths(np.diff(self.postures[movement][::2], axis=0))
+        return float(np.maximum(steps - PARAMS.jitter_per_step, 0).sum(axis=0).max())
+
+    def _duration_s(self, movement: slice, kind: Kind | None) -> float:
+        return _seconds(self._segment(movement, kind).whole)
+
+    def _is_deliberate(self, movement: slice, kind: Kind | None) -> bool:
+        times = PARAMS.deliberate_movement if self._distinct[movement].any() else PARAMS.deliberate_resting_movement
+        return self._extent(movement) >= self._model_params.min_movement * times
+
+    def _has_ended(self, movement: slice) -> bool:
+        """A motion may also end in a long hold."""
+        hold = self._hold(movement)
+        return super()._has_ended(movement) or (hold.stop == movement.stop and _seconds(hold) >= PARAMS.live_hold_s)
+
+    def _was_seen_whole(self, movement: slice) -> bool:
+        return movement.start > 0 or self._extent(slice(0, PARAMS.opening_ticks)) <= PARAMS.same_place / 2
+
+    def _pose_progress(self, movement: slice, kind: Kind | None) -> Take | Progress | None:
+        segment = self._segment(movement, kind)
+        if segment.kind != "pose" or not (held_s := _seconds(segment.hold)):
+            return None
+        is_back_at_rest = super()._has_ended(movement)
+        needed_s = self._model_params.min_hold_s if is_back_at_rest else PARAMS.live_hold_s
+        if held_s >= (PARAMS.opening_hold_s if segment.hold.start == 0 else needed_s):
+            return self._take(movement, kind)
+        return "waiting" if is_back_at_rest else "recording"
+
+    def _take(self, movement: slice, kind: Kind | None) -> Take:
+        segment = self._segment(movement, kind)
+        if not self._shows_gesture(segment):
+            raise EnrollmentError.no_gesture(kind)
+        if _seconds(segment.whole) > MAX_TAKE_S:
             raise EnrollmentError.too_long()
+        start, end = self._times[[segment.whole.start, segment.whole.stop - 1]].tolist()
+        return Take(segment.kind, start, end, self.is_distinctive(segment))
 
-    @cached_property
-    def _still(self) -> Flags:
+    def _shows_gesture(self, segment: Segment) -> bool:
+        if segment.kind == "pose":
+            return _seconds(segment.hold) > 0
+        return self._extent(segment.whole) >= self._model_params.min_movement
+
+    def _stillness(self) -> Flags:
         """Whether each tick lies in some window in which no part moves."""
-        width = min(_STILL_TICKS, len(self.postures))
+        width = min(PARAMS.still_ticks, len(self.postures))
         windows = np.lib.stride_tricks.sliding_window_view(self.postures, width, axis=0)
-        calm = self._layout.lengths(windows.std(axis=-1)).max(axis=1) < self._manner.still_spread
-        return np.convolve(calm, np.ones(width)) > 0
+        is_still = self._layout.lengths(windows.std(axis=-1)).max(axis=1) < self._model_params.still_spread
+        return np.convolve(is_still, np.ones(width)) > 0
 
-    def _bursts(self, rest_s: float) -> list[slice]:
-        """The stretches between rests. A rest is still, and ordinary or back where the take began."""
-        home = self._from(self.postures, self.postures[0]) < _NEAR
-        resting = self._still & (~self._distinct | (home & (np.cumsum(~home) > 0)))
-        busy = np.ones(len(resting), bool)
-        for run in runs(resting):
-            if _seconds(run) >= rest_s or run.start == 0:
-                busy[run] = False
-        # A slow start is still by the measure above, so a burst reaches into the rest on both sides.
-        margin = _STILL_TICKS // 2 + 1
-        return [slice(max(run.start - margin, 0), min(run.stop + margin, len(busy))) for run in runs(busy)]
-
-    def _span(self, burst: slice, kind: Kind | None) -> Span:
+    def _hold(self, movement: slice) -> slice:
         held = np.zeros_like(self._still)
-        held[burst] = (self._still & self._distinct)[burst]
-        hold = max(runs(held), key=_seconds, default=slice(0, 0))
-        moved = self._trimmed(burst)
-        if kind is None:
-            approaches = slice(burst.start, hold.start + 1), slice(max(hold.stop - 1, 0), burst.stop)
-            direct = all(self._travel(way) <= _MAX_DETOUR * self._extent(way) + _NEAR for way in approaches)
-            only_held = _seconds(hold) > 0 and self._extent(burst) < _NEAR
-            steady = (
-                _seconds(hold) >= min(max(self._manner.min_hold_s, _HOLD_SHARE * _seconds(burst)), _LIVE_HOLD_S)
-                and self._extent(hold) < 2 * _NEAR
-            )
-            kind = "pose" if only_held or (steady and direct) else "motion"
+        held[movement] = (self._still & self._distinct)[movement]
+        return max(runs(held), key=_seconds, default=slice(0, 0))
+
+    def _segment(self, movement: slice, kind: Kind | None) -> Segment:
+        hold = self._hold(movement)
+        kind = kind or ("pose" if self._is_pose(movement, hold) else "motion")
         if kind == "pose" and _seconds(hold):
-            hold = slice(hold.start, min(hold.stop, hold.start + int(MAX_TAKE_S * RATE_HZ / 3)))
-            return Span(kind, burst if _seconds(burst) <= MAX_TAKE_S else hold, hold)
-        return Span(kind, moved, hold)
+            hold = slice(hold.start, min(hold.stop, hold.start + int(PARAMS.max_hold_s * RATE_HZ)))
+            return Segment(kind, movement if _seconds(movement) <= MAX_TAKE_S else hold, hold)
+        return Segment(kind, self._trimmed(movement), hold)
 
-    def _trimmed(self, burst: slice) -> slice:
-        core = trimmed(self._layout, self.postures[burst], self._manner.trim_shares)
-        end = burst.start + core.stop
-        pause = self._still[end:][: self._manner.kept_pause_ticks + 2]
-        return slice(burst.start + core.start, end + min(int(pause.sum()), self._manner.kept_pause_ticks))
+    def _is_pose(self, movement: slice, hold: slice) -> bool:
+        """It is one if nothing else happens, or if it is held steadily and the ways in and out are direct."""
+        if _seconds(hold) > 0 and self._extent(movement) < PARAMS.same_place:
+            return True
+        needed_s = min(max(self._model_params.min_hold_s, PARAMS.hold_share * _seconds(movement)), PARAMS.live_hold_s)
+        ways = slice(movement.start, hold.start + 1), slice(max(hold.stop - 1, 0), movement.stop)
+        return (
+            _seconds(hold) >= needed_s
+            and self._extent(hold) < 2 * PARAMS.same_place
+            and all(self._amount(way) <= PARAMS.max_detour * self._extent(way) + PARAMS.same_place for way in ways)
+        )
 
-    def _from(self, postures: Floats, origin: Floats) -> Floats:
-        return np.asarray(self._layout.lengths(postures - origin).max(axis=1))
+    def _trimmed(self, movement: slice) -> slice:
+        core = trimmed(self._layout, self.postures[movement], self._model_params.trim_shares)
+        end = movement.start + core.stop
+        pause = self._still[end:][: self._model_params.kept_pause_ticks + 2]
+        return slice(movement.start + core.start, end + min(int(pause.sum()), self._model_params.kept_pause_ticks))
 
     def _extent(self, ticks: slice) -> float:
-        """How far the part that ranges most does so."""
+        """The range of the part that ranges most."""
         return float(self._layout.lengths(np.ptp(self.postures[ticks], axis=0)).max()) if _seconds(ticks) > 0 else 0.0
-
-    def _travel(self, ticks: slice) -> float:
-        """The longest way that a part goes, not counting jitter."""
-        steps = self._layout.lengths(np.diff(self.postures[ticks][::2], axis=0))
-        return float(np.maximum(steps - 0.015, 0).sum(axis=0).max())
-
-
-def trimmed(layout: PostureLayout, postures: Floats, shares: tuple[float, float]) -> slice:
-    """From where the posture has left its first value to where it nears its last, by `shares` of the furthest."""
-    away = (layout.lengths(way - way[0]).max(axis=1) for way in (postures, postures[::-1]))
-    lead, tail = (
-        max(int(np.argmax(d > max(_JITTER, share * float(d.max())))) - 1, 0)
-        for d, share in zip(away, shares, strict=True)
-    )
-    return slice(lead, len(postures) - tail) if len(postures) - lead - tail > 3 else slice(0, len(postures))
 
 
 def _seconds(ticks: slice) -> float:
     return float(ticks.stop - ticks.start) / RATE_HZ
-
-
-def runs(flags: Flags) -> list[slice]:
-    edges = np.flatnonzero(np.diff(flags, prepend=False, append=False)).tolist()
-    return [slice(start, stop) for start, stop in zip(edges[::2], edges[1::2], strict=True)]

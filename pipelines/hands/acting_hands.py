@@ -1,22 +1,17 @@
-"""Telling which hand is which, and which one acts, when they come in slots that mean nothing."""
+"""Following each hand from frame to frame, and telling which one acts. A track's two slots are in no order."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
 from gestured.pipelines.feature_cache import cached
+from gestured.pipelines.hands.parameters import ACTING as PARAMS
 from gestured.pipelines.matching.postures import RATE_HZ
 from gestured.sensors.frames import Floats, Times
 from gestured.sensors.hand_geometry import MIDDLE_BASE, PALM, RIGHTNESS, palm_measures, palm_size
 from gestured.sensors.kernel import kernel
+from gestured.sensors.sides import are_right_hands
 from gestured.sensors.track import Track
-
-_NEW_HAND_PALMS = 2.5  # a hand this far from where one was last is rather the other one
-_FORGET_S = 1.0
-_IDLE_PALMS = 3.5  # this far below the acting hand, the other is only hanging there
-_LOWERED_PALMS = 4.0
-_TWO_HANDED_SHARE = 0.33
-_RIGHT_HANDED_ODDS = 0.8  # as a logarithm: of two hands that work about as hard, the right one leads
 
 
 class HandLinker:
@@ -27,11 +22,11 @@ class HandLinker:
 
     def __call__(self, t: Times, hands: Floats) -> Floats:
         """(T, 2, 21, 3). A hand with a point missing, or of no size, is not seen."""
-        return _linked(t, hands, palm_size(hands), self._last)
+        return _linked(t, hands, palm_size(hands), self._last, PARAMS.forget_s, PARAMS.new_hand_palms)
 
 
-@kernel("f4[:, :, :, ::1](f8[:], f4[:, :, :, :], f4[:, :], f8[:, ::1])")
-def _linked(t: Times, hands: Floats, sizes: Floats, last: Times) -> Floats:
+@kernel("f4[:, :, :, ::1](f8[:], f4[:, :, :, :], f4[:, :], f8[:, ::1], f8, f8)")
+def _linked(t: Times, hands: Floats, sizes: Floats, last: Times, forget_s: float, new_hand_palms: float) -> Floats:
     linked = np.full(hands.shape, np.nan, np.float32)
     for frame in range(len(t)):
         seen = [sizes[frame, hand] > 0 and np.isfinite(hands[frame, hand].sum()) for hand in range(2)]
@@ -40,7 +35,8 @@ def _linked(t: Times, hands: Floats, sizes: Floats, last: Times) -> Floats:
             for slot in range(2 if seen[hand] else 0):
                 x, y = hands[frame, hand, MIDDLE_BASE, :2]
                 jump = np.hypot(x - last[slot, 0], y - last[slot, 1]) / sizes[frame, hand]
-                cost = jump if t[frame] - last[slot, 2] < _FORGET_S else _NEW_HAND_PALMS + 0.01 * slot
+                # Of two free slots, a new hand takes the first.
+                cost = jump if t[frame] - last[slot, 2] < forget_s else new_hand_palms + 0.01 * slot
                 swapping_saves += cost if slot == hand else -cost
         for hand in range(2):
             if seen[hand]:
@@ -82,25 +78,31 @@ def _acting_hands(track: Track) -> ActingHands | None:
     t, hands, seen = track.t[any_seen], hands[any_seen], seen[any_seen]
     hands /= np.median(palm_size(hands[seen]))
     centres = hands[:, :, PALM].mean(axis=2)
-    lows = np.where(seen, centres[..., 1], np.inf)
-    lows -= np.median(lows.min(axis=1))
-    raised = np.flatnonzero(lows.min(axis=1) < _LOWERED_PALMS)
+    below = np.where(seen, centres[..., 1], np.inf)
+    below -= np.median(below.min(axis=1))
+    raised = np.flatnonzero(below.min(axis=1) < PARAMS.lowered_palms)
     span = slice(raised[0], raised[-1] + 1)
-    effort, right, filled = np.full(2, -np.inf), np.zeros(2), {}
+    effort, rightness, filled = np.full(2, -np.inf), np.zeros(2), {}
     for slot in np.flatnonzero(seen.any(axis=0)).tolist():
         hand = hands[seen[:, slot], slot]
         filled[slot] = at_times(t[seen[:, slot]], hand, t[span])
-        presence, movement = np.clip(3 - lows[:, slot], 0, 5).mean(), hand[..., :2].std(axis=0).mean()
-        effort[slot] = np.log(presence + 0.01) + 0.3 * np.log(movement + 0.1)
-        right[slot] = palm_measures(hand)[:, RIGHTNESS].mean()
+        effort[slot], rightness[slot] = _effort(hand, below[:, slot]), palm_measures(hand)[:, RIGHTNESS].mean()
+    both = seen.all(axis=1)
+    is_right = are_right_hands(rightness, (centres[both, 0, 0] - centres[both, 1, 0]).mean() if both.any() else None)
     dominant = int(effort.argmax())
-    if (both := seen.all(axis=1)).any():  # a person's right hand is on the picture's left
-        first_is_right = right[0] - right[1] - 0.3 * np.tanh((centres[both, 0, 0] - centres[both, 1, 0]).mean())
-        right = np.array([first_is_right, -first_is_right])
-    if (lows[span, 1 - dominant] < _IDLE_PALMS).mean() <= _TWO_HANDED_SHARE:
-        return ActingHands(t[span], filled[dominant], None, bool(right[dominant] < 0), dominant)
-    dominant = int((effort + _RIGHT_HANDED_ODDS * (right > 0)).argmax())
-    return ActingHands(t[span], filled[dominant], filled[1 - dominant], bool(right[dominant] < 0), dominant)
+    if (below[span, 1 - dominant] < PARAMS.idle_palms).mean() <= PARAMS.two_handed_share:
+        return ActingHands(t[span], filled[dominant], None, not is_right[dominant], dominant)
+    dominant = int((effort + PARAMS.right_handed_log_odds * np.array(is_right)).argmax())
+    return ActingHands(t[span], filled[dominant], filled[1 - dominant], not is_right[dominant], dominant)
+
+
+def _effort(hand: Floats, below: Floats) -> float:
+    """below: (T,), how far it is below where the higher hand mostly is, or infinite where it is unseen."""
+    highest, lowest = PARAMS.height_range_palms
+    height, movement = np.clip(lowest - below, 0, lowest - highest).mean(), hand[..., :2].std(axis=0).mean()
+    return float(
+        np.log(height + PARAMS.min_height_palms) + PARAMS.movement_weight * np.log(movement + PARAMS.min_movement_palms)
+    )
 
 
 def at_times(t: Times, points: Floats, wanted: Times) -> Floats:

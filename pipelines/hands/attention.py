@@ -4,10 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from gestured.pipelines.hands.parameters import STATES as PARAMS
 from gestured.sensors.frames import Floats
-
-# Few steps, because there are few examples.
-_STEPS, _LEARNING_RATE, _MOMENTUM, _BATCH = 5, 0.01, 0.9, 20
 
 
 class Attention:
@@ -20,10 +18,11 @@ class Attention:
         size, random = examples[0].shape[1], np.random.default_rng(0)
         self.weights = np.stack([np.eye(size), np.eye(size), np.zeros((size, size))])
         velocity = np.zeros_like(self.weights)
-        for _ in range(_STEPS):
-            batch = [examples[at] for at in random.permutation(len(examples))[:_BATCH]]
-            velocity = _MOMENTUM * velocity + np.mean([self.likeness(frames)[1] for frames in batch], axis=0)
-            self.weights += _LEARNING_RATE * velocity
+        for _ in range(PARAMS.attention_steps):
+            batch = [examples[at] for at in random.permutation(len(examples))[: PARAMS.attention_batch]]
+            gradient = np.mean([self.likeness(frames)[1] for frames in batch], axis=0)
+            velocity = PARAMS.attention_momentum * velocity + gradient
+            self.weights += PARAMS.attention_learning_rate * velocity
 
     def __call__(self, frames: Floats) -> Floats:
         return np.asarray(frames + self._shares(frames) @ frames @ self.weights[2], np.float32)

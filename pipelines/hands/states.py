@@ -8,6 +8,7 @@ import numpy as np
 from gestured.models.weights.autoencoders import GROUP_VALUES, GROUPS, encoded, standardised
 from gestured.pipelines.hands.acting_hands import in_ticks
 from gestured.pipelines.hands.attention import Attention
+from gestured.pipelines.hands.parameters import STATES as PARAMS
 from gestured.pipelines.hands.shapes import hands_in_order, headings
 from gestured.pipelines.matching.postures import RATE_HZ, stretched
 from gestured.sensors.frames import Floats
@@ -15,24 +16,17 @@ from gestured.sensors.hand_geometry import PALM, unit
 from gestured.sensors.kernel import kernel
 from gestured.sensors.track import Track
 
-_THRESHOLD = 0.4
-_MIN_STATE_S = 0.4  # the paper's best is 11 to 16 frames, at 25 or 30 fps
-_FRAMES = 20
 _HAND_VALUES = GROUPS * GROUP_VALUES
-_PATH_WEIGHT, _OTHER_WEIGHT = 2.0, 0.5
 
 
-@dataclass(frozen=True)
-class HandFrames:
+def hand_frames(track: Track, mirrored: bool) -> Floats | None:
     """At RATE_HZ: the decomposed hand, the other hand or NaN, and where the first is."""
-
-    def __call__(self, track: Track, mirrored: bool) -> Floats | None:
-        if not (seen := hands_in_order(track, mirrored)):
-            return None
-        t, hands = seen
-        hand, *others = (in_ticks(t, hand) for hand in hands)
-        other = standardised(others[0]) if others else np.full((len(hand), _HAND_VALUES), np.nan)
-        return np.hstack([standardised(hand), other, hand[:, PALM, :2].mean(axis=1)], dtype=np.float32)
+    if not (seen := hands_in_order(track, mirrored)):
+        return None
+    t, hands = seen
+    hand, *others = (in_ticks(t, hand) for hand in hands)
+    other = standardised(others[0]) if others else np.full((len(hand), _HAND_VALUES), np.nan)
+    return np.hstack([standardised(hand), other, hand[:, PALM, :2].mean(axis=1)], dtype=np.float32)
 
 
 @dataclass(frozen=True)
@@ -56,16 +50,17 @@ class _Describer:
         hand, other, places = np.split(frames, [_HAND_VALUES, 2 * _HAND_VALUES], axis=1)
         features = [self._states(hand)]
         if self.settings.both_hands:
-            features.append(self._states(other) * _OTHER_WEIGHT if np.isfinite(other[0, 0]) else 0 * features[0])
+            has_other = np.isfinite(other[0, 0])
+            features.append(self._states(other) * PARAMS.other_weight if has_other else 0 * features[0])
         if self.settings.path:
-            path = headings(stretched(places.copy(), _FRAMES)) * _PATH_WEIGHT
+            path = headings(stretched(places.copy(), PARAMS.frames)) * PARAMS.path_weight
             features.append(path if self.settings.order else path.mean(axis=0, keepdims=True))
         joined = np.hstack(features, dtype=np.float32)
         return joined / np.float32(GROUPS**0.5) if self.settings.order else unit(joined)
 
     def _states(self, hand: Floats) -> Floats:
-        states, sums = extracted(encoded(self.attention(hand)), _THRESHOLD, round(_MIN_STATE_S * RATE_HZ))
-        return stretched(states, _FRAMES) if self.settings.order else sums[None]
+        states, sums = extracted(encoded(self.attention(hand)), PARAMS.threshold, round(PARAMS.min_state_s * RATE_HZ))
+        return stretched(states, PARAMS.frames) if self.settings.order else sums[None]
 
 
 @kernel("Tuple((f4[:, ::1], f4[::1]))(f4[:, ::1], f8, i8)")

@@ -10,6 +10,8 @@ SKETCH_VALUES, LANES = 24, 64
 TOTAL, WEIGHT, AGE, RECENT = range(4)
 _MAX_STEP = 3  # template frames to one tick: up to triple speed
 _MAX_SLOWNESS = 2.6  # ticks to one template frame, over a whole path
+_SLOW_START_FRAMES = 3  # added to a path's frames for that limit, so that a motion may start slowly
+_RECENT_SHARE = 0.4  # of the newest tick in RECENT
 
 
 @kernel("f4[:, ::1](f4[:, ::1], f4[:, ::1], i8, f4, f4, b1)")
@@ -163,7 +165,7 @@ def advance(paths: Floats, costs: Floats, bounds: Indices, penalty: float) -> Fl
         for i in range(end - 1, first - 1, -1):
             total, weight = paths[TOTAL, i] + costs[i] + penalty, paths[WEIGHT, i] + 1
             age, recent = paths[AGE, i], paths[RECENT, i]
-            if i == first or age > _MAX_SLOWNESS * (i - first + 3):
+            if i == first or age > _MAX_SLOWNESS * (i - first + _SLOW_START_FRAMES):
                 total = np.inf
             passed = costs[i] - penalty
             for step in range(1, min(_MAX_STEP, i - first + 1) + 1):
@@ -176,7 +178,7 @@ def advance(paths: Floats, costs: Floats, bounds: Indices, penalty: float) -> Fl
                     total, weight = new_total, new_weight
                     age, recent = (0, costs[i]) if fresh else (paths[AGE, source], paths[RECENT, source])
             paths[TOTAL, i], paths[WEIGHT, i] = total, weight
-            paths[AGE, i], paths[RECENT, i] = age + 1, 0.6 * recent + 0.4 * costs[i]
+            paths[AGE, i], paths[RECENT, i] = age + 1, (1 - _RECENT_SHARE) * recent + _RECENT_SHARE * costs[i]
         complete[k] = paths[TOTAL, end - 1] / paths[WEIGHT, end - 1]
     return complete
 
@@ -187,7 +189,7 @@ def best_likenesses(matrices: Floats, chosen: Indices, penalty: float) -> Floats
 
         D[i, j] = likeness[i, j] + max(D[i-1, j-1], D[i-1, j] - penalty, D[i-1, j-2] - penalty)
 
-    matrices: (query moments, templates, template moments). A path takes exactly one cell from each query moment, so the
+    matrices: (query phases, templates, template phases). A path takes exactly one cell from each query phase, so the
     mean of their maxima is an upper bound: UB_Pro.
     """
     rows, _, columns = matrices.shape

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import pairwise
-from typing import Literal
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,16 +12,19 @@ from gestured.models.library.gestures import Gesture
 from gestured.pipelines.feature_cache import cached
 from gestured.pipelines.matching.dtw import in_lanes, sketch_totals, sketched, warp_totals
 from gestured.pipelines.matching.metric import Learning, Metric
+from gestured.pipelines.matching.parameters import INDEX as PARAMS
 from gestured.sensors.frames import Floats, Indices
 from gestured.sensors.kernel import kernel
 from gestured.sensors.track import Track
 
-Basis = Literal["body", "signing arms", "hand shapes", "signing hands", "votes", "words"]
-_MAX_RIDGE_EXAMPLES = 800  # comparing each with each takes a second here, and helps less the more gestures there are
-_RIDGE = 0.1
 ROUNDING = 1e-4  # float32 sums in another order must not lift a bound above its distance
-_NEAREST_SHARES = (0.8, 0.2)
-_CENTRE_SHARE = 0.75
+
+
+class Alignment(NamedTuple):
+    """How many frames DTW may stray from the diagonal, and what each step off it costs."""
+
+    window: int = 0
+    penalty: float = 0.0
 
 
 @dataclass(frozen=True)
@@ -29,7 +32,8 @@ class View:
     """One way to describe and compare clips.
 
     describe: a track, mirrored or not, as (frames, values), or None if it shows nothing to this view.
-    tune: from all examples' descriptions, makes a further step for every description.
+    weight: beside the other views. `relevance` multiplies it, for a query and the size of the vocabulary.
+    tune: given all examples' descriptions, returns a function that is applied to every description.
     learning: needs sequences of one length. With None they are matched as the papers do it, by plain DTW.
     neighbours: a gesture is as far as this many of its nearest examples are on average. With None, a small library
         weighs all its examples against each other.
@@ -38,26 +42,28 @@ class View:
     """
 
     describe: Callable[[Track, bool], Floats | None]
-    basis: Basis
-    window: int = 0
-    penalty: float = 0.0
+    weight: float
+    alignment: Alignment = Alignment()
     learning: Learning | None = None
     city_block: bool = False
     neighbours: int | None = None
     either_hand: bool = False
     is_left_handed: Callable[[Track], bool] | None = None
-    weight: float = 1.0
+    relevance: Callable[[Track, int], float] | None = None
     tune: Callable[[Sequence[Floats]], Callable[[Floats], Floats]] | None = None
 
     def of(self, track: Track, mirrored: bool = False) -> Floats | None:
         return cached(track, (self.describe, mirrored), partial(self.describe, track, mirrored))
+
+    def weight_for(self, track: Track, vocabulary_size: int) -> float:
+        return self.weight * self.relevance(track, vocabulary_size) if self.relevance else self.weight
 
     def index(self, gestures: Sequence[Gesture]) -> Index:
         return Index(self, gestures)
 
 
 @dataclass(frozen=True)
-class Search:
+class Distances:
     """One query. `bounds` never exceed what `distances` gives, and are NaN for gestures that the view lacks."""
 
     bounds: Floats
@@ -74,21 +80,21 @@ class Index:
         sequences = list(map(self._tuned, sequences))
         self.size = len(sequences)
         self._bounds = np.cumsum([0, *map(len, sequences)])
-        self._shares = np.array([1] * view.neighbours if view.neighbours else _NEAREST_SHARES, np.float32)
+        self._shares = np.array([1] * view.neighbours if view.neighbours else PARAMS.nearest_shares, np.float32)
         self._metric: Metric | None = None
-        self._scorer: Callable[[list[Floats]], Search] = self._by_nearest
+        self._scorer: Callable[[list[Floats]], Distances] = self._by_nearest
         if not sequences:
             return
         self.frames: Floats = np.concatenate(sequences)
         if view.learning is None:
             return
         stacked = self.frames.reshape(self.size, len(sequences[0]), -1)
-        self._metric = Metric(stacked, pairs, view.window, view.learning)
+        self._metric = Metric(stacked, pairs, view.alignment.window, view.learning)
         stacked = self._metric(stacked)
         self.frames = stacked.reshape(len(self.frames), -1)
         if stacked.shape[1] == 1:
             self._scorer = partial(self._by_centres, self._centres())
-        elif view.neighbours is None and self.size <= _MAX_RIDGE_EXAMPLES:
+        elif view.neighbours is None and self.size <= PARAMS.max_ridge_examples:
             self._scorer = partial(self._by_ridge, self._ridge_coefficients())
         elif not view.city_block:
             self._scorer = partial(self._by_nearest_with_bounds, in_lanes(sketched(stacked)))
@@ -100,40 +106,40 @@ class Index:
         tuned = list(map(self._tuned, sequences))
         return list(map(self._metric, tuned)) if self._metric else tuned
 
-    def find(self, track: Track) -> Search | None:
+    def find(self, track: Track) -> Distances | None:
         return self.search(queries) if (queries := self.queries(track)) else None
 
-    def search(self, queries: list[Floats]) -> Search:
+    def search(self, queries: list[Floats]) -> Distances:
         return self._scorer(queries)
 
-    def _by_nearest(self, queries: list[Floats]) -> Search:
+    def _by_nearest(self, queries: list[Floats]) -> Distances:
         return _exact(nearest_means(self._distances(queries, np.arange(self.size)), self._starts, self._shares))
 
-    def _by_nearest_with_bounds(self, blocks: Floats, queries: list[Floats]) -> Search:
+    def _by_nearest_with_bounds(self, blocks: Floats, queries: list[Floats]) -> Distances:
         def exactly(gestures: Indices) -> Floats:
             counts = self._starts[gestures + 1] - self._starts[gestures]
             starts = np.append(0, np.cumsum(counts))
             examples = np.arange(starts[-1]) + np.repeat(self._starts[gestures] - starts[:-1], counts)
             return nearest_means(self._distances(queries, examples), starts, self._shares)
 
-        totals = sketch_totals(sketched(np.stack(queries)), blocks, self._view.window, self._view.penalty)
+        totals = sketch_totals(sketched(np.stack(queries)), blocks, *self._view.alignment)
         lowest = totals * np.float32((1 - ROUNDING) / (2 * len(queries[0])))
-        return Search(nearest_means(lowest, self._starts, self._shares), exactly)
+        return Distances(nearest_means(lowest, self._starts, self._shares), exactly)
 
-    def _by_ridge(self, coefficients: Floats, queries: list[Floats]) -> Search:
+    def _by_ridge(self, coefficients: Floats, queries: list[Floats]) -> Distances:
         scores = np.exp(-self._distances(queries, np.arange(self.size))) @ coefficients
         return _exact(np.where(np.diff(self._starts) > 0, np.maximum(1 - scores, 0), np.nan))
 
-    def _by_centres(self, centres: Floats, queries: list[Floats]) -> Search:
+    def _by_centres(self, centres: Floats, queries: list[Floats]) -> Distances:
         """For single frames of about unit length, mostly by the angle to the mean of a gesture's examples."""
         angles = (np.max([rows @ query[0] for query in queries], axis=0) for rows in (centres, self.frames))
         to_centres, to_examples = (np.sqrt(np.maximum(2 - 2 * cosines, 0)) for cosines in angles)
         nearest = nearest_means(to_examples, self._starts, self._shares)
-        return _exact(_CENTRE_SHARE * to_centres + (1 - _CENTRE_SHARE) * nearest)
+        return _exact(PARAMS.centre_share * to_centres + (1 - PARAMS.centre_share) * nearest)
 
     def _distances(self, queries: list[Floats], examples: Indices) -> Floats:
         view = self._view
-        settings = view.window, 2.0 if view.learning else 1.0, view.penalty, view.city_block
+        settings = view.alignment.window, 2.0 if view.learning else 1.0, view.alignment.penalty, view.city_block
         totals = [warp_totals(query, self.frames, self._bounds, examples, *settings) for query in queries]
         return np.asarray(np.min(totals, axis=0) / np.float32(2 * len(queries[0])))
 
@@ -146,15 +152,15 @@ class Index:
         distances = np.zeros((self.size, self.size), np.float32)
         for example, (start, end) in enumerate(pairwise(self._bounds)):
             distances[example, :example] = self._distances([self.frames[start:end]], np.arange(example))
-        strengths, axes = np.linalg.eigh(np.exp(-distances - distances.T))
+        eigenvalues, axes = np.linalg.eigh(np.exp(-distances - distances.T))
         counts = np.diff(self._starts)
         targets = np.repeat(np.eye(len(counts), dtype=np.float32), counts, axis=0)
-        # DTW is no true metric, so some strengths come out below 0.
-        return np.asarray(axes / (np.maximum(strengths, 0) + _RIDGE) @ (axes.T @ targets), np.float32)
+        # DTW is no true metric, so some eigenvalues come out below 0.
+        return np.asarray(axes / (np.maximum(eigenvalues, 0) + PARAMS.ridge) @ (axes.T @ targets), np.float32)
 
 
-def _exact(distances: Floats) -> Search:
-    return Search(distances, distances.__getitem__)
+def _exact(distances: Floats) -> Distances:
+    return Distances(distances, distances.__getitem__)
 
 
 def _described(view: View, gestures: Sequence[Gesture]) -> tuple[list[Floats], list[tuple[int, int]], Indices]:

@@ -3,28 +3,24 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Literal
 
 import numpy as np
 
 from gestured.models.library.gestures import Example, Gesture
 from gestured.models.library.settings import EnrollmentError, Kind
-from gestured.pipelines.enrollment.landmark_takes import LandmarkTakeSegmenter, Span, trimmed
+from gestured.pipelines.enrollment.landmark_takes import LandmarkTakeSegmenter, Segment
 from gestured.pipelines.feature_cache import cached
 from gestured.pipelines.matching.landmark_matcher import Banks, LandmarkMatcher
 from gestured.pipelines.matching.motion_templates import Motion, MotionEntry, MotionTemplates, other_counts
 from gestured.pipelines.matching.pose_templates import PoseEntry, PoseTemplates
 from gestured.pipelines.matching.posture_model import PostureModel
-from gestured.pipelines.matching.postures import RATE_HZ, resampled
-from gestured.pipelines.protocol import TOO_ALIKE, Lookalikes, Take, Visibility
+from gestured.pipelines.matching.postures import RATE_HZ, trimmed
+from gestured.pipelines.protocol import TOO_ALIKE, Lookalikes, Visibility
 from gestured.pipelines.scheduling import yield_to_frames
-from gestured.sensors.frames import Floats, Times
+from gestured.sensors.frames import Floats
 from gestured.sensors.track import Track
 
-_MIN_SEEN_S = 0.2
 _OTHER_COUNT_STRICTNESS = 1.15  # so that "twice" and "three times" can still be two gestures
-_GONE_S = 0.6
-_TELLING_SHARE = 0.6  # of a demonstration: a hand that is seen for less would be missed as often
 
 
 @dataclass
@@ -33,23 +29,17 @@ class ExampleTemplates:
 
     model: PostureModel
     postures: Floats
-    span: Span
-    seen_share: float
+    span: Segment
+    is_distinctive: bool
 
     @cached_property
     def mirrored(self) -> ExampleTemplates:
-        return ExampleTemplates(self.model, self.model.layout.mirrored(self.postures), self.span, self.seen_share)
+        return ExampleTemplates(self.model, self.model.layout.mirrored(self.postures), self.span, self.is_distinctive)
 
     @cached_property
     def motions(self) -> list[Motion]:
         layout, shown = self.model.layout, self.postures[self.span.whole]
         return [Motion(layout, postures) for postures in (shown, *other_counts(layout, shown))]
-
-    @cached_property
-    def is_distinctive(self) -> bool:
-        return self.seen_share > _TELLING_SHARE and self.model.is_distinctive(
-            self.postures[self.span.shown], self.span.kind
-        )
 
     @cached_property
     def pose(self) -> Floats:
@@ -60,25 +50,11 @@ class LandmarkPipeline:
     uses_depth = False
 
     def __init__(self, name: str, model: PostureModel) -> None:
-        self.name, self._model = name, model
+        self.name, self._model, self.shows_in_depth = name, model, model.shows_in_depth
         self.learn(())
 
-    def examine(self, track: Track, kind: Kind | None) -> Take:
-        if not (seen := self._timeline(self._model.take(track))):
-            raise EnrollmentError.nobody_seen()
-        times, timeline = seen
-        span = timeline.best(kind)
-        return self._take(times, timeline, span, kind)
-
-    def completed(self, track: Track, kind: Kind | None) -> Take | Literal["waiting", "recording"]:
-        if not (seen := self._timeline(self._model.take(track))):
-            return "waiting"
-        times, timeline = seen
-        span = timeline.first_complete(kind)
-        if span == "recording" and track.t[-1] - times[-1] > _GONE_S:  # a hand goes to rest out of view
-            span = timeline.best(kind)
-            span = span if timeline.shows_gesture(span) else "waiting"
-        return self._take(times, timeline, span, kind) if isinstance(span, Span) else span
+    def segmenter(self, track: Track, is_live: bool) -> LandmarkTakeSegmenter:
+        return LandmarkTakeSegmenter(self._model, self._model.take(track), track.t)
 
     def sees(self, example: Example, kind: Kind) -> Visibility:
         templates = self._example_templates(example, kind)
@@ -93,9 +69,9 @@ class LandmarkPipeline:
     def learn(self, gestures: Sequence[Gesture]) -> None:
         motions = [entry for gesture in gestures for entry in self._motion_entries(gesture)]
         poses = [entry for gesture in gestures for entry in self._pose_entries(gesture)]
-        layout, manner = self._model.layout, self._model.manner
+        layout, manner = self._model.layout, self._model.parameters
         self.banks = Banks(
-            MotionTemplates(layout, manner.rules, motions), _patient(PoseTemplates(layout, manner, poses), motions)
+            MotionTemplates(layout, manner.spotting, motions), _patient(PoseTemplates(layout, manner, poses), motions)
         )
 
     def watch(self) -> LandmarkMatcher:
@@ -107,12 +83,12 @@ class LandmarkPipeline:
         if templates is None:
             return Lookalikes()
         banks, layout = self.banks, self._model.layout
-        shares = self._model.manner.trim_shares
+        shares = self._model.parameters.trim_shares
         everyday = {
             name: postures[trimmed(layout, postures, shares)] for name, postures in self._model.everyday().items()
         }
         if gesture.settings.kind == "pose":
-            own = PoseTemplates(layout, self._model.manner, list(self._pose_entries(newest)))
+            own = PoseTemplates(layout, self._model.parameters, list(self._pose_entries(newest)))
             others = list(banks.poses.names[banks.poses.scores(templates.pose) < TOO_ALIKE])
             habits = [name for name, postures in everyday.items() if own.scores(postures[len(postures) // 2]).min() < 1]
         else:
@@ -129,37 +105,17 @@ class LandmarkPipeline:
             ]
         return Lookalikes(others, habits)
 
-    def _take(self, times: Times, timeline: LandmarkTakeSegmenter, span: Span, asked: Kind | None) -> Take:
-        timeline.check(span, asked)
-        start, end = times[[span.whole.start, span.whole.stop - 1]].tolist()
-        return Take(span.kind, start, end, self._studied(times, timeline, span).is_distinctive)
-
-    def _studied(self, times: Times, timeline: LandmarkTakeSegmenter, span: Span) -> ExampleTemplates:
-        return ExampleTemplates(
-            self._model,
-            timeline.postures,
-            span,
-            float(timeline.seen[span.shown].sum() / max(len(times[span.shown]), 1)),
-        )
-
-    def _timeline(self, take: tuple[Times, Floats] | None) -> tuple[Times, LandmarkTakeSegmenter] | None:
-        if take is None:
-            return None
-        times, ticks = resampled(self._model.layout, *take)
-        if len(times) <= _MIN_SEEN_S * RATE_HZ:
-            return None
-        next_seen = take[0][np.searchsorted(take[0], times).clip(0, len(take[0]) - 1)]
-        return times, LandmarkTakeSegmenter(self._model, ticks, seen=next_seen - times < _MIN_SEEN_S)
-
     def _example_templates(self, example: Example, kind: Kind) -> ExampleTemplates | None:
         """None if this pipeline cannot see the gesture in the example."""
 
         def study() -> ExampleTemplates | None:
-            if not (seen := self._timeline(self._model.as_streamed(example.track))):
+            try:
+                segmenter = LandmarkTakeSegmenter(self._model, self._model.as_streamed(example.track), example.track.t)
+            except EnrollmentError:
                 return None
-            times, timeline = seen
-            span = timeline.best(kind)
-            return self._studied(times, timeline, span) if timeline.shows_gesture(span) else None
+            if (segment := segmenter.largest_segment(kind)) is None:
+                return None
+            return ExampleTemplates(self._model, segmenter.postures, segment, segmenter.is_distinctive(segment))
 
         return cached(example.track, (self._model, kind), study)
 
@@ -177,7 +133,7 @@ class LandmarkPipeline:
 
     def _pose_entries(self, gesture: Gesture) -> Iterator[PoseEntry]:
         for templates in self._ways(gesture, "pose"):
-            pose = self._model.pose(templates.pose)
+            pose = self._model.pose_tolerance(templates.pose)
             side = self._model.side(pose.weights[self._model.layout.bounds[:-1]])
             pose = replace(pose, threshold=pose.threshold * _leniency(gesture))
             yield PoseEntry(gesture.name, templates.pose, pose, side)

@@ -10,10 +10,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from gestured.pipelines.matching.dtw import aligned_differences
+from gestured.pipelines.matching.parameters import INDEX as PARAMS
 from gestured.sensors.frames import Floats
-
-_PRIOR_PAIRS = 20  # the learned covariance is trusted half at this many pairs
-_MAX_SAMPLE_FRAMES = 100_000
 
 
 @dataclass(frozen=True)
@@ -34,17 +32,17 @@ class Metric:
 
     def __init__(self, sequences: Floats, pairs: Sequence[tuple[int, int]], window: int, learning: Learning) -> None:
         count, frames, size = sequences.shape
-        stride = count * frames // _MAX_SAMPLE_FRAMES + 1
+        stride = count * frames // PARAMS.max_sample_frames + 1
         sample = sequences[::stride].reshape(-1, size)
         self._contrast = learning.contrast
         self._mean = sample.mean(axis=0) * np.float32(count / (count + 1))  # a lone example must not vanish
         self._matrix: Floats | None = None
-        reduces = len(sample) >= 10 * learning.values
+        reduces = len(sample) >= PARAMS.frames_per_value * learning.values
         if not pairs and not reduces:
             return
         differences = [aligned_differences(sequences[a], sequences[b], window, 0.0) for a, b in pairs[::stride]]
         spreads, axes = _principal(np.concatenate([sample[:0], *differences]))
-        spreads *= size / (spreads.sum() + 1e-9) * len(pairs) / (len(pairs) + _PRIOR_PAIRS)
+        spreads *= size / (spreads.sum() + 1e-9) * len(pairs) / (len(pairs) + PARAMS.prior_pairs)
         matrix = np.eye(size) + axes * ((1 + spreads / learning.shrinkage) ** -0.5 - 1) @ axes.T
         whitened = (sample - self._mean) @ matrix.astype(np.float32)
         matrix *= np.linalg.norm(sample - self._mean) / (np.linalg.norm(whitened) + 1e-9)
@@ -55,7 +53,8 @@ class Metric:
     def __call__(self, sequences: Floats) -> Floats:
         mapped = (sequences - self._mean).reshape(-1, len(self._mean))
         mapped = mapped if self._matrix is None else mapped @ self._matrix
-        mapped /= (np.linalg.norm(mapped, axis=1, keepdims=True) + np.float32(0.05)) ** self._contrast
+        lengths = np.linalg.norm(mapped, axis=1, keepdims=True) + np.float32(PARAMS.min_contrast_length)
+        mapped /= lengths**self._contrast
         return np.asarray(mapped.reshape(*sequences.shape[:-1], -1), np.float32)
 
 

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gestured.pipelines.matching.posture_model import Manner, Pose
+from gestured.pipelines.matching.parameters import ModelParameters
+from gestured.pipelines.matching.posture_model import PoseTolerance
 from gestured.pipelines.matching.postures import PostureLayout
 from gestured.pipelines.protocol import Side
 from gestured.sensors.frames import Floats
@@ -22,13 +23,13 @@ class PoseEntry:
 
     gesture: str
     posture: Floats
-    pose: Pose
+    pose: PoseTolerance
     side: Side | None
     wait_ticks: int = 0
 
 
 class PoseTemplates:
-    def __init__(self, layout: PostureLayout, manner: Manner, entries: Sequence[PoseEntry]) -> None:
+    def __init__(self, layout: PostureLayout, manner: ModelParameters, entries: Sequence[PoseEntry]) -> None:
         self.layout, self.manner, self.entries = layout, manner, entries
         shape = len(entries), len(layout.neutral)
         self._postures = np.array([entry.posture for entry in entries], np.float32).reshape(shape)

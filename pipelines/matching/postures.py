@@ -14,6 +14,8 @@ from gestured.sensors.kernel import kernel
 
 RATE_HZ = 15.0  # resolves a clap at double speed; matching costs the square of it
 MAX_GAP_S = 1.0  # frames further apart than this belong to different performances
+_TRIM_JITTER = 0.03  # a posture that is nearer than this to its first or last value has not left it
+_MIN_TRIMMED_TICKS = 4  # a movement that would be left with fewer is not trimmed
 
 
 @dataclass(frozen=True)
@@ -71,7 +73,7 @@ class PostureLayout:
         order, signs = self._mirror
         return np.ascontiguousarray(postures[..., order] * signs)
 
-    def cared_for(self, postures: Floats) -> Flags:
+    def relevant_parts(self, postures: Floats) -> Flags:
         """(parts,): which ones a demonstration with these postures says something about."""
         return np.asarray(~self._optional | (self.lengths(postures - self.neutral).max(axis=0) > 1e-4))
 
@@ -107,6 +109,17 @@ def resampled(layout: PostureLayout, t: Times, postures: Floats) -> tuple[Times,
         late = ~known[0] & np.isinf(layout.timeout_s)
         postures[0, late] = postures[known.argmax(axis=0), np.arange(known.shape[1])][late]
     return Resampler(layout).push(t, postures)
+
+
+def trimmed(layout: PostureLayout, postures: Floats, shares: tuple[float, float]) -> slice:
+    """From where the posture has left its first value to where it nears its last, by `shares` of the furthest."""
+    away = (layout.lengths(way - way[0]).max(axis=1) for way in (postures, postures[::-1]))
+    lead, tail = (
+        max(int(np.argmax(distances > max(_TRIM_JITTER, share * float(distances.max())))) - 1, 0)
+        for distances, share in zip(away, shares, strict=True)
+    )
+    is_enough = len(postures) - lead - tail >= _MIN_TRIMMED_TICKS
+    return slice(lead, len(postures) - tail) if is_enough else slice(0, len(postures))
 
 
 @kernel("Tuple((f8[::1], f4[:, ::1]))(f8[:], f4[:, :], f4[::1], f8[::1], f8[::1], f4[::1], f4[::1], f8[::1])")

@@ -13,33 +13,11 @@ from typing import NamedTuple, Protocol
 import numpy as np
 
 from gestured.pipelines.matching.dtw import AGE, RECENT, TOTAL, WEIGHT, advance, new_paths
+from gestured.pipelines.matching.parameters import SpottingParameters
 from gestured.pipelines.protocol import Side
 from gestured.sensors.frames import Floats
 
 HISTORY_TICKS = 768  # the longest take at its slowest, and the wait for a rival
-_WARP_PENALTY = 0.07
-_MAX_PROPOSALS = 4  # verified in one tick
-_CONFIRM_TICKS, _MAX_WAIT_TICKS = 2, 60
-_SHARED = 0.2  # of the shorter span: back-to-back gestures may share this much
-_ADJOINING_TICKS = 22
-_IDLE_TICKS = 20  # no motion ends in so long a rest
-_RIVAL_COVER, _RIVAL_FRAMES_LEFT = 0.5, 3
-
-
-@dataclass(frozen=True)
-class Rules:
-    """All as shares of a threshold.
-
-    proposal_limit: the stream is matched at its own pace, which costs more than the verified span will.
-    evidence: a span counts for its movement, times how far its score is below this.
-    rival_scores: a rival is a path that covers half of a span and has more to come. It costs no more than the span or
-        than the first of these, and its last ticks cost less than the second.
-    """
-
-    proposal_limit: float
-    evidence: float
-    rival_scores: tuple[float, float]
-    max_wait_ticks: int = _MAX_WAIT_TICKS
 
 
 class Check(NamedTuple):
@@ -66,7 +44,7 @@ class TemplateSet(ABC):
     """Every template in one row of frames. A `performance` has a row for each tick."""
 
     def __init__(
-        self, rules: Rules, entries: Sequence[Entry], lengths: Sequence[int], thresholds: Sequence[float]
+        self, rules: SpottingParameters, entries: Sequence[Entry], lengths: Sequence[int], thresholds: Sequence[float]
     ) -> None:
         self.rules, self.entries = rules, entries
         self.bounds = np.cumsum([0, *lengths])
@@ -113,14 +91,14 @@ class MatchedSpan:
     evidence: float
     share: float
 
-    def continues(self, other: MatchedSpan) -> bool:
+    def continues(self, other: MatchedSpan, rules: SpottingParameters) -> bool:
         """Half of a movement that repeats itself can pass for the whole. The other half is no second performance."""
-        adjoins = self.entry.gesture == other.entry.gesture and self.first - other.last < _ADJOINING_TICKS
-        return adjoins and self.share + other.share < 1.5
+        adjoins = self.entry.gesture == other.entry.gesture and self.first - other.last < rules.adjoining_ticks
+        return adjoins and self.share + other.share < rules.whole_share
 
     def overlaps(self, other: MatchedSpan) -> bool:
         shared = min(self.last, other.last) - max(self.first, other.first)
-        return shared > _SHARED * min(self.last - self.first, other.last - other.first)
+        return shared > SpottingParameters.shared * min(self.last - self.first, other.last - other.first)
 
 
 class Spotter:
@@ -131,23 +109,23 @@ class Spotter:
         self._paths = new_paths(bank.bounds[-1])
         self._pending: list[MatchedSpan] = []
         self._given: MatchedSpan | None = None
-        self._scores: deque[Floats] = deque(maxlen=2 * _MAX_WAIT_TICKS)
+        self._scores: deque[Floats] = deque(maxlen=2 * SpottingParameters.max_wait_ticks)
 
     def step(self, tick: int, frame_costs: Floats, recent: Floats) -> list[MatchedSpan]:
         """frame_costs: of matching this tick with each of the bank's frames. recent: the ticks up to this one."""
         bank = self.bank
-        costs = advance(self._paths, frame_costs, bank.bounds, _WARP_PENALTY) / bank.thresholds
+        costs = advance(self._paths, frame_costs, bank.bounds, bank.rules.warp_penalty) / bank.thresholds
         self._scores.append(costs)
-        if len(recent) >= _IDLE_TICKS and bank.is_idle(recent[-_IDLE_TICKS:]):
+        if len(recent) >= bank.rules.idle_ticks and bank.is_idle(recent[-bank.rules.idle_ticks :]):
             costs[:] = np.inf
         elif costs.min() < bank.rules.proposal_limit:
-            for index in np.argsort(costs)[:_MAX_PROPOSALS]:
+            for index in np.argsort(costs)[: bank.rules.max_proposals]:
                 if costs[index] < bank.rules.proposal_limit:
                     costs[index] = self._verify(int(index), tick, recent, float(costs[index]))
         given = []
         while self._pending and self._is_settled(self._pending[0], tick):
             spot = self._pending[0]
-            self._forget_before(tick - spot.last + round(_SHARED * (spot.last - spot.first)))
+            self._forget_before(tick - spot.last + round(bank.rules.shared * (spot.last - spot.first)))
             given += self._give()
         return given
 
@@ -166,7 +144,7 @@ class Spotter:
 
     def _give(self) -> list[MatchedSpan]:
         before, self._given = self._given, self._pending.pop(0)
-        return [] if before and self._given.continues(before) else [self._given]
+        return [] if before and self._given.continues(before, self.bank.rules) else [self._given]
 
     def _forget_before(self, ticks_ago: int) -> None:
         """What happened before then is accounted for, and may be no part of another motion."""
@@ -179,7 +157,9 @@ class Spotter:
         if score >= 1:
             return score
         first = tick - len(performance) + 1 + idle_ticks
-        spot = MatchedSpan(bank.entries[index], score, first, tick, movement * (bank.rules.evidence - score), share)
+        spot = MatchedSpan(
+            bank.entries[index], score, first, tick, movement * (bank.rules.evidence_score - score), share
+        )
         beaten = [other for other in self._pending if other.overlaps(spot)]
         if self._given and self._given.overlaps(spot):
             return score
@@ -190,15 +170,15 @@ class Spotter:
     def _is_settled(self, spot: MatchedSpan, tick: int) -> bool:
         """A gesture that is the start of another waits for as long as the other is going well."""
         waited = tick - spot.last
-        if waited < _CONFIRM_TICKS or waited >= self.bank.rules.max_wait_ticks:
-            return waited >= _CONFIRM_TICKS
+        if waited < self.bank.rules.confirm_ticks or waited >= self.bank.rules.max_wait_ticks:
+            return waited >= self.bank.rules.confirm_ticks
         paths, thresholds = self._paths, self.bank.frame_thresholds
         good_score, wrong_score = self.bank.rules.rival_scores
         rivals = (
-            (paths[AGE] > waited + _RIVAL_COVER * (spot.last - spot.first))
+            (paths[AGE] > waited + self.bank.rules.rival_cover * (spot.last - spot.first))
             & (paths[TOTAL] < paths[WEIGHT] * thresholds * max(spot.score, good_score))
             & (paths[RECENT] < thresholds * wrong_score)
-            & (self.bank.frames_left > _RIVAL_FRAMES_LEFT)
+            & (self.bank.frames_left > self.bank.rules.rival_frames_left)
         )
         return not rivals.any()
 

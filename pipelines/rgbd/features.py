@@ -7,12 +7,11 @@ import numpy as np
 
 from gestured.pipelines.rgbd.descriptors import PATCH, VALUES, described
 from gestured.pipelines.rgbd.keypoints import SIGMAS, corner_strengths, corners, near_and_fast
+from gestured.pipelines.rgbd.parameters import FEATURES as PARAMS
 from gestured.sensors.frames import CROP_RATE_HZ, MAX_CROP_GAP_S, DepthCrop, Flags, Floats, Picture
 
-_MOST_MOVING, _MOST_SALIENT = 42, 24
 _FLOW_UNIT_S = 0.1
-_SALIENT_LEVELS = 14
-_REFERENCE_SHOTS = 5 * CROP_RATE_HZ  # whatever stays for this long is the new way of resting
+_RESTING_CROPS = PARAMS.resting_s * CROP_RATE_HZ
 _SPECK = np.ones((3, 3), np.uint8)
 
 
@@ -46,19 +45,19 @@ class RestingDepth:
         self._depth, self._ages = depth.copy(), np.zeros(depth.shape, np.uint8)
 
     def salient(self, depth: Picture) -> Flags:
-        self._ages = (self._ages + np.uint8(1)) * (cv2.absdiff(depth, self._depth) > _SALIENT_LEVELS)
-        np.copyto(self._depth, depth, where=self._ages > _REFERENCE_SHOTS)
+        self._ages = (self._ages + np.uint8(1)) * (cv2.absdiff(depth, self._depth) > PARAMS.salient_levels)
+        np.copyto(self._depth, depth, where=self._ages > _RESTING_CROPS)
         return nearer(depth, self._depth)
 
     def wait(self) -> bool:
         """For a crop in which nothing moved. Whether the salient region may have changed even so."""
         self._ages += self._ages > 0
-        return bool(self._ages.max() > _REFERENCE_SHOTS)
+        return bool(self._ages.max() > _RESTING_CROPS)
 
 
 def nearer(depth: Picture, reference: Picture) -> Flags:
     """Without the specks and slivers that noise and swaying leave along edges."""
-    mask = np.asarray(cv2.subtract(reference, depth) > _SALIENT_LEVELS, np.uint8)
+    mask = np.asarray(cv2.subtract(reference, depth) > PARAMS.salient_levels, np.uint8)
     return np.asarray(cv2.morphologyEx(mask, cv2.MORPH_OPEN, _SPECK), bool)
 
 
@@ -72,7 +71,7 @@ class KeypointExtractor:
         self._t, self._last = -np.inf, DepthCrop(*np.empty((2, 0, 0), np.uint8))
 
     def step(self, t: float, crop: DepthCrop) -> CropKeypoints:
-        """The same object again for as long as nothing changes."""
+        """Returns the same object for as long as nothing changes, so that callers can skip their work."""
         last, gap_s, self._last, self._t = self._last, t - self._t, crop, t
         if gap_s > MAX_CROP_GAP_S:
             self._reference, self._still = RestingDepth(crop.depth), CropKeypoints(NO_KEYPOINTS, NO_KEYPOINTS)
@@ -93,7 +92,8 @@ class KeypointExtractor:
             pictures = [picture[box].astype(np.float32) for picture in (crop.grey, crop.depth)]
             space = np.array([[cv2.GaussianBlur(picture, (0, 0), sigma) for picture in pictures] for sigma in SIGMAS])
             strengths, flows = corner_strengths(space), np.ascontiguousarray(flows[:, box[0], box[1]])
-            for at, (most, spaces) in enumerate(((_MOST_MOVING, 4), (_MOST_SALIENT, 1))):
+            # Salient keypoints need not move, so only the first of the four spaces describes them.
+            for at, (most, spaces) in enumerate(((PARAMS.max_moving_keypoints, 4), (PARAMS.max_salient_keypoints, 1))):
                 points = corners(space, strengths, masks[at][box], most)
                 found[at] = Keypoints(
                     (points[:, :0:-1] + (x, y)).astype(np.float32), described(space, flows, points, spaces)

@@ -1,31 +1,45 @@
 """Where to describe a crop: the regions that move, and the corners in them that are near and fast."""
 
+from typing import NamedTuple
+
 import cv2
 import numpy as np
 
 from gestured.sensors.frames import FAR_LEVEL, Flags, Floats, Indices, Picture
 from gestured.sensors.kernel import kernel
 
-# The paper's middle three of five levels, at half its resolution.
-SIGMAS = tuple(0.8 * 1.4**level for level in (1, 2, 3))
-_BINS = 64
-_MIN_SPEED = 0.25  # pixels in 0.1 s: Otsu's method finds something fast even in pure noise
-_SPEED_SLACK = 0.5  # of Otsu's limits: an elbow is slower than its hand, and belongs to the gesture too
-_MIN_CORNER = 0.002  # of the strongest
-_MAX_STRETCH, _ADAPTATIONS = 8.0, 4
+
+class KeypointParameters(NamedTuple):
+    """A tuple, and in this file, because the kernels compile its values in."""
+
+    sigmas: tuple[float, ...] = (0.8 * 1.4, 0.8 * 1.4**2, 0.8 * 1.4**3)  # the paper's middle three, halved
+    otsu_bins: int = 64  # a motion region has too few pixels for more
+    min_speed: float = 0.25  # pixels in 0.1 s: Otsu's method finds something fast even in pure noise
+    speed_slack: float = 0.5  # of Otsu's limits: an elbow is slower than its hand, and belongs to the gesture too
+    harris_k: float = 0.04  # the usual value
+    min_corner_share: float = 0.002  # of the strongest corner: weaker ones are noise
+    isotropy: float = (
+        0.85  # the ratio of the geometric to the arithmetic mean of the gradients, at which it has adapted
+    )
+    max_stretch: float = 8.0  # a window that is stretched further lies on an edge
+    adaptations: int = 4  # after which a window that has not stretched too far is taken to be a corner's
+
+
+PARAMS = KeypointParameters()
+SIGMAS = PARAMS.sigmas
 
 
 @kernel("f8(f4[:, :])")
 def otsu(values: Floats) -> float:
     """The value that splits them into two classes with the most variance between them."""
     low, high = values.min(), values.max()
-    counts, width = np.zeros(_BINS), max(float(high - low), 1e-12) / _BINS
+    counts, width = np.zeros(PARAMS.otsu_bins), max(float(high - low), 1e-12) / PARAMS.otsu_bins
     for value in values.flat:
-        counts[min(int((value - low) / width), _BINS - 1)] += 1
-    total, moment = counts.sum(), (counts * np.arange(_BINS)).sum()
+        counts[min(int((value - low) / width), PARAMS.otsu_bins - 1)] += 1
+    total, moment = counts.sum(), (counts * np.arange(PARAMS.otsu_bins)).sum()
     below = below_moment = best = 0.0
     split = 0
-    for edge in range(1, _BINS):
+    for edge in range(1, PARAMS.otsu_bins):
         below, below_moment = below + counts[edge - 1], below_moment + counts[edge - 1] * (edge - 1)
         between = (moment * below - below_moment * total) ** 2 / max(below * (total - below), 1e-9)
         if between > best:
@@ -66,8 +80,8 @@ def near_and_fast(depth: Picture, grey_flow: Floats, depth_flow: Floats) -> Flag
             depth_speeds = np.sqrt(b[:, :, 0] ** 2 + b[:, :, 1] ** 2)
             passed[top:bottom, left:right] = (
                 (levels <= min(max(otsu(levels), float(levels.min())), FAR_LEVEL - 1))
-                & (grey_speeds >= max(otsu(grey_speeds) * _SPEED_SLACK, _MIN_SPEED))
-                & (depth_speeds >= max(otsu(depth_speeds) * _SPEED_SLACK, _MIN_SPEED))
+                & (grey_speeds >= max(otsu(grey_speeds) * PARAMS.speed_slack, PARAMS.min_speed))
+                & (depth_speeds >= max(otsu(depth_speeds) * PARAMS.speed_slack, PARAMS.min_speed))
             )
     return passed
 
@@ -76,7 +90,7 @@ def corner_strengths(space: Floats) -> Floats:
     """Harris's measure for each picture of a scale space, (levels, 2, height, width), comparable across levels."""
     return np.array(
         [
-            [cv2.cornerHarris(picture, 3, 3, 0.04) * sigma**4 for picture in level]
+            [cv2.cornerHarris(picture, 3, 3, PARAMS.harris_k) * sigma**4 for picture in level]
             for level, sigma in zip(space, SIGMAS, strict=True)
         ]
     )
@@ -86,7 +100,7 @@ def corner_strengths(space: Floats) -> Floats:
 def _adapts(picture: Floats, y: int, x: int, sigma: float) -> bool:
     """Harris-Affine: stretch the window until the gradients in it are isotropic. On an edge that never ends."""
     a, b, c, d = 1.0, 0.0, 0.0, 1.0
-    for _ in range(_ADAPTATIONS):
+    for _ in range(PARAMS.adaptations):
         xx = xy = yy = 1e-9
         for v in range(-2, 3):
             for u in range(-2, 3):
@@ -99,12 +113,12 @@ def _adapts(picture: Floats, y: int, x: int, sigma: float) -> bool:
                 gu, gv, weight = a * gx + c * gy, b * gx + d * gy, 1 / (3 + u * u + v * v)
                 xx, xy, yy = xx + weight * gu * gu, xy + weight * gu * gv, yy + weight * gv * gv
         root = np.sqrt(max(xx * yy - xy * xy, 1e-18))
-        if 2 * root > 0.85 * (xx + yy):
+        if 2 * root > PARAMS.isotropy * (xx + yy):
             return True
         scale = 1 / np.sqrt(root * (xx + yy + 2 * root))  # of the inverse square root with determinant 1
         p, q, r = (yy + root) * scale, -xy * scale, (xx + root) * scale
         a, b, c, d = a * p + b * q, a * q + b * r, c * p + d * q, c * q + d * r
-        if a * a + b * b + c * c + d * d > _MAX_STRETCH + 1 / _MAX_STRETCH:
+        if a * a + b * b + c * c + d * d > PARAMS.max_stretch + 1 / PARAMS.max_stretch:
             return False
     return True
 
@@ -123,7 +137,7 @@ def corners(space: Floats, strengths: Floats, allowed: Flags, most: int) -> Indi
             values[at] = strength[y, x] if strength[y, x] > around else 0
         peaks, share = np.flatnonzero(values), most // (space.shape[0] * space.shape[1])
         for at in peaks[np.argsort(-values[peaks])]:
-            if share == 0 or values[at] < _MIN_CORNER * values[peaks].max():
+            if share == 0 or values[at] < PARAMS.min_corner_share * values[peaks].max():
                 break
             if _adapts(space[level, kind], rows[at] + 1, columns[at] + 1, SIGMAS[level]):
                 found[count, 0], found[count, 1], found[count, 2] = level, rows[at] + 1, columns[at] + 1

@@ -1,14 +1,13 @@
-"""The `alstf` and `voting` pipelines: motions found in colour and depth, with no skeleton."""
+"""Building the `alstf` and `voting` pipelines, and what they learn from examples."""
 
 import math
 from bisect import bisect
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import chain, islice
-from typing import Literal
 
 import numpy as np
 
@@ -21,25 +20,39 @@ from gestured.pipelines.matching.spotting import (
     Check,
     History,
     MatchedSpan,
-    Rules,
     Spotter,
     TemplateSet,
     lowest_scores,
 )
-from gestured.pipelines.protocol import TOO_ALIKE, Candidate, Lookalikes, Observation, Side, Take, Visibility
+from gestured.pipelines.protocol import (
+    TOO_ALIKE,
+    Candidate,
+    Lookalikes,
+    Observation,
+    PipelineParts,
+    Side,
+    Visibility,
+)
+from gestured.pipelines.registry import DEPTH_PIPELINES
+from gestured.pipelines.rgbd.options import AlstfOptions
+from gestured.pipelines.rgbd.parameters import SPOTTING as PARAMS
 from gestured.pipelines.rgbd.quantization import QuantizedKeypoints, quantized_keypoints
 from gestured.pipelines.rgbd.views import DepthMethod, likenesses, merged
-from gestured.pipelines.rgbd.votes import Bag, Blend, VoteTable
+from gestured.pipelines.rgbd.votes import Bag, VoteTable, Window
 from gestured.pipelines.scheduling import yield_to_frames
 from gestured.sensors.frames import MAX_CROP_GAP_S, Floats, Times
 from gestured.sensors.track import Track
 
-# Chosen on recordings of real people: docs/pipelines.md has the method.
-_THRESHOLDS = {"words": 0.9, "votes": 0.98}  # for 2.5 s; chance imitates a longer gesture less easily
-_RULES = Rules(proposal_limit=1.0, evidence=1.3, rival_scores=(0.8, 1.2), max_wait_ticks=30)
-_TRIM = 0.06, 0.92
-_TEMPLATE_RADIUS_S, _STREAM_WINDOW_S = 0.16, 0.25  # one crop's keypoints are too few to go by
-_LEAST_LIKENESS, _LEAST_COST = 0.1, 0.5  # no moment counts too much either way, least of all one of keeping still
+
+def build_voting(name: str, options: None, running: Collection[str]) -> PipelineParts:
+    method = DepthMethod(voting=True, with_forests=True)
+    return PipelineParts([DepthPipeline(name, method, alone=set(running) <= DEPTH_PIPELINES)], [method])
+
+
+def build_alstf(name: str, options: AlstfOptions, running: Collection[str]) -> PipelineParts:
+    method = DepthMethod(voting=False, with_forests="voting" in running)
+    ranking = replace(method, phases=method.phases if options.order else 1, place=options.place)
+    return PipelineParts([DepthPipeline(name, method, alone=set(running) <= DEPTH_PIPELINES)], [ranking])
 
 
 @dataclass(frozen=True)
@@ -47,7 +60,7 @@ class _Template:
     """amounts: a performance's moving keypoints, summed over its seconds; those seconds; and how far they travelled."""
 
     gesture: str
-    blends: list[Blend]
+    windows: list[Window]
     amounts: Floats
     threshold: float
     side: Side | None = None
@@ -59,9 +72,11 @@ class VoteTemplates(TemplateSet):
     entries: Sequence[_Template]
 
     def __init__(self, method: DepthMethod, templates: Sequence[_Template]) -> None:
-        super().__init__(_RULES, templates, [len(t.blends) for t in templates], [t.threshold for t in templates])
+        super().__init__(
+            PARAMS.spotting, templates, [len(t.windows) for t in templates], [t.threshold for t in templates]
+        )
         self.vote_table = (
-            VoteTable([blend for template in templates for blend in template.blends]) if templates else None
+            VoteTable([window for template in templates for window in template.windows]) if templates else None
         )
         self.rest_votes = np.array([self.vote_table.votes(part) for part in method.rest if self.vote_table], np.float32)
 
@@ -84,24 +99,19 @@ class VoteTemplates(TemplateSet):
 class DepthPipeline:
     """`alone`: no landmark pipeline runs beside it."""
 
-    uses_depth = True
+    uses_depth = shows_in_depth = True
 
     def __init__(self, name: str, method: DepthMethod, alone: bool) -> None:
         self.name, self._method, self._alone = name, method, alone
         self.learn(())
 
-    def examine(self, track: Track, kind: Kind | None) -> Take:
-        if track.crops is None:
-            reason = f"nobody was seen in depth, which {self.name} needs"
-            raise EnrollmentError(reason, "nobody_seen") if self._alone else EnrollmentError.nobody_seen()
-        return DepthTakeSegmenter(track.crops).best(kind)
-
-    def completed(self, track: Track, kind: Kind | None) -> Take | Literal["waiting", "recording"]:
-        # Where joints are seen, they tell a gesture from a fidget better.
-        tracked = track.body is not None and np.isfinite(track.body).any(axis=(1, 2)).mean() > 0.5
-        if track.crops is None or kind == "pose" or (tracked and not self._alone):
-            return "waiting"
-        return DepthTakeSegmenter(track.crops).first_complete()
+    def segmenter(self, track: Track, is_live: bool) -> DepthTakeSegmenter:
+        if track.crops is None and self._alone:
+            raise EnrollmentError(f"nobody was seen in depth, which {self.name} needs", "nobody_seen")
+        tracked_share = 0 if track.body is None else np.isfinite(track.body).any(axis=(1, 2)).mean()
+        if track.crops is None or (is_live and not self._alone and tracked_share > PARAMS.tracked_share):
+            raise EnrollmentError.nobody_seen()
+        return DepthTakeSegmenter(track.crops)
 
     def sees(self, example: Example, kind: Kind) -> Visibility:
         return Visibility.SOMETHING if kind == "motion" and self._method.movement(example.track) else Visibility.NOTHING
@@ -125,22 +135,23 @@ class DepthPipeline:
         return DepthMatcher(self.name, self._method, lambda: self._bank)
 
     def _templates(self, gesture: Gesture) -> Iterator[_Template]:
-        for examples, mirrored in self._method.models(gesture) if gesture.settings.kind == "motion" else ():
+        for examples, mirrored in self._method.example_groups(gesture) if gesture.settings.kind == "motion" else ():
             key = _Template, self._method, mirrored, *(example.id for example in examples[1:])
             made = cached(examples[0].track, key, partial(self._template, examples, mirrored))
             yield replace(made, gesture=gesture.name, threshold=made.threshold * gesture.settings.sensitivity)
 
     def _template(self, examples: Sequence[Example], mirrored: bool) -> _Template:
         method, tracks = self._method, [example.track for example in examples]
-        spans = np.array([method.movement(track, _TRIM) for track in tracks])
+        spans = np.array([method.movement(track, PARAMS.template_trim) for track in tracks])
         rows = [_amounts(track, span, method) for track, span in zip(tracks, spans, strict=True)]
-        ticks = max(round(np.mean([len(crops) for crops in rows])), 4)
-        blends = [
-            method.blends(track, mirrored, np.linspace(start, end, ticks), _TEMPLATE_RADIUS_S)
+        ticks = max(round(np.mean([len(crops) for crops in rows])), PARAMS.min_template_frames)
+        windows = [
+            method.windows(track, mirrored, np.linspace(start, end, ticks), PARAMS.template_radius_s)
             for track, (start, end) in zip(tracks, spans, strict=True)
         ]
-        amounts = np.mean([crops.sum(axis=0) for crops in rows], axis=0) + 0.1
-        return _Template("", merged(blends), amounts, _THRESHOLDS[method.basis] * (amounts[1] / 2.5) ** 0.1)
+        amounts = np.mean([crops.sum(axis=0) for crops in rows], axis=0) + PARAMS.min_amount
+        threshold = PARAMS.voting_threshold if method.voting else PARAMS.alstf_threshold
+        return _Template("", merged(windows), amounts, threshold * (amounts[1] / PARAMS.usual_s) ** PARAMS.length_power)
 
 
 def _amounts(track: Track, span: Times, method: DepthMethod) -> Floats:
@@ -183,7 +194,7 @@ class DepthMatcher:
         seconds = view.t - self._times[-1] if self._times else 0
         self._times.append(view.t)
         self._person, before = view.person.id, self._stretch
-        crops = sum(view.t - t < _STREAM_WINDOW_S for t in islice(reversed(self._times), 8))
+        crops = sum(view.t - t < PARAMS.stream_window_s for t in islice(reversed(self._times), 8))
         if before and before[-1].keypoints is view.keypoints:
             newest = before[-1]
         else:
@@ -194,7 +205,9 @@ class DepthMatcher:
             # Votes add up, so each crop's are counted once, however many stretches it is in.
             factors = np.array(self._method.factors([voted.parts for voted in self._stretch]), np.float32)
             likeness = likenesses(factors @ sum((voted.votes for voted in self._stretch), bank.rest_votes))
-            self._costs = np.maximum(-np.log(_LEAST_LIKENESS + (1 - _LEAST_LIKENESS) * likeness), _LEAST_COST)
+            self._costs = np.maximum(
+                -np.log(PARAMS.least_likeness + (1 - PARAMS.least_likeness) * likeness), PARAMS.least_cost
+            )
         recent = self._history.add(_amount(view.keypoints, seconds))
         return found + list(map(self._triggered, self._spotter.step(self._history.tick, self._costs, recent)))
 

@@ -31,7 +31,7 @@ class QuantizedKeypoints:
 
 
 class Quantizer:
-    """For one stream of crops. It gives the same object again for as long as nothing changes."""
+    """For one stream of crops. It returns the same object for as long as nothing changes."""
 
     def __init__(self, with_forests: bool) -> None:
         self._with_forests, self._extractor, self._books = with_forests, KeypointExtractor(with_forests), codebooks()

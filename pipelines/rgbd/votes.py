@@ -1,4 +1,4 @@
-"""The implicit shape model: every enrolled keypoint, filed under its codes, votes for its moment of its gesture.
+"""The implicit shape model: every enrolled keypoint, filed under its codes, votes for its phase of its gesture.
 
 A keypoint that shares a code with it, and lies near it relative to the head, collects that vote. Divided by what each
 side would collect from itself, the votes are a likeness from 0 to 1 that does not depend on the other gestures.
@@ -15,7 +15,7 @@ from gestured.sensors.kernel import kernel
 
 @dataclass(frozen=True, eq=False)
 class Bag:
-    """One moment's keypoints, a row for each of their codes. marks: (N, 3), x and y in reaches, and a weight."""
+    """One crop's keypoints, a row for each of their codes. marks: (N, 3), x and y in reaches, and a weight."""
 
     codes: Indices
     marks: Floats
@@ -25,39 +25,41 @@ class Bag:
         return cls(np.concatenate([bag.codes for bag in bags]), np.concatenate([bag.marks for bag in bags]))
 
     def own_votes(self) -> float:
-        return float(_votes(self.codes, self.marks, *_filed(self.codes, self.marks, np.zeros_like(self.codes)), 1)[0])
+        return float(_votes(self.codes, self.marks, *_by_code(self.codes, self.marks, np.zeros_like(self.codes)), 1)[0])
 
 
-# A stretch of moments, each with a factor for its weights. Stretches overlap, so they share their bags.
-Blend = list[tuple[Bag, float]]
+# The bags of a window of crops, each with a factor for its weights. Windows overlap, so they share their bags.
+Window = list[tuple[Bag, float]]
 
 
-def blended(blend: Blend) -> Bag:
-    bag = Bag.joined([bag for bag, _ in blend])
-    bag.marks[:, 2] *= np.repeat([factor for _, factor in blend], [len(bag.codes) for bag, _ in blend])
+def pooled(window: Window) -> Bag:
+    bag = Bag.joined([bag for bag, _ in window])
+    bag.marks[:, 2] *= np.repeat([factor for _, factor in window], [len(bag.codes) for bag, _ in window])
     return bag
 
 
 class VoteTable:
-    """Votes add up, so a bag's are counted once, however many blends it is in."""
+    """Votes add up, so a bag's are counted once, however many windows it is in."""
 
-    def __init__(self, blends: Sequence[Blend]) -> None:
+    def __init__(self, windows: Sequence[Window]) -> None:
         numbers: dict[Bag, int] = {}
-        self._sources = np.array([numbers.setdefault(bag, len(numbers)) for blend in blends for bag, _ in blend])
-        self._factors = np.array([factor for blend in blends for _, factor in blend], np.float32)
-        self._starts = np.cumsum([0, *map(len, blends[:-1])])
+        self._sources = np.array([numbers.setdefault(bag, len(numbers)) for window in windows for bag, _ in window])
+        self._factors = np.array([factor for window in windows for _, factor in window], np.float32)
+        self._starts = np.cumsum([0, *map(len, windows[:-1])])
         every, self._size = Bag.joined(list(numbers)), len(numbers)
-        self._filed = _filed(every.codes, every.marks, np.arange(self._size).repeat([len(b.codes) for b in numbers]))
+        self._by_code = _by_code(
+            every.codes, every.marks, np.arange(self._size).repeat([len(b.codes) for b in numbers])
+        )
 
     def votes(self, bag: Bag) -> Floats:
-        """For each blend."""
-        votes = _votes(bag.codes, bag.marks, *self._filed, self._size)
+        """For each window."""
+        votes = _votes(bag.codes, bag.marks, *self._by_code, self._size)
         return np.asarray(np.add.reduceat(votes[self._sources] * self._factors, self._starts))
 
 
 @kernel("Tuple((i8[::1], f4[:, ::1], u4[::1]))(i8[::1], f4[:, ::1], i8[::1])")
-def _filed(codes: Indices, marks: Floats, owners: Indices) -> tuple[Indices, Floats, Indices]:
-    """Sorted by code: where each code starts, the marks as three rows, and their moments."""
+def _by_code(codes: Indices, marks: Floats, owners: Indices) -> tuple[Indices, Floats, Indices]:
+    """Sorted by code: where each code starts, the marks as three rows, and the bag that each is from."""
     starts = np.zeros(codes.max() + 3, np.int64)
     for code in codes:
         starts[code + 2] += 1

@@ -25,6 +25,8 @@ from gestured.sensors.frames import (
 from gestured.sensors.kernel import kernel
 
 UPPER_ARM_M, FOREARM_M, LEG_BONE_M, TRUNK_M, SHOULDERS_M = 0.29, 0.27, 0.4, 0.5, 0.34
+_NECK_BELOW_HEAD_M = 0.22
+_ELBOW_OUTWARD, _ELBOW_BACKWARD = 0.4, 0.3  # where an elbow usually bends to, for each unit downward
 # The rows of `limbs`. Elbows and wrists are from their shoulder, knees and ankles from their hip.
 LIMBS = (
     "elbow_left", "wrist_left", "elbow_right", "wrist_right",
@@ -66,7 +68,7 @@ def _joint(body: Floats, index: int) -> Vector:
 def _shoulder(body: Floats, side: int) -> Vector:
     outward = (SHOULDERS_M / 2 if side == LEFT else -SHOULDERS_M / 2, 0.0, 0.0)
     other = _joint(body, LEFT + RIGHT - side + SHOULDER)
-    neck = _either(_joint(body, NECK), _plus(_joint(body, HEAD), 0.22, (0.0, 1.0, 0.0)))
+    neck = _either(_joint(body, NECK), _plus(_joint(body, HEAD), _NECK_BELOW_HEAD_M, (0.0, 1.0, 0.0)))
     return _either(_joint(body, side + SHOULDER), _either(_plus(other, 2.0, outward), _plus(neck, 1.0, outward)))
 
 
@@ -74,7 +76,7 @@ def _shoulder(body: Floats, side: int) -> Vector:
 def _likely_elbow(shoulder: Vector, wrist: Vector, bone_m: float, outward: float) -> Vector:
     """Where an unseen elbow usually is: bent down, back and outward by as much as the reach leaves over."""
     reach, axis = _plus(wrist, -1.0, shoulder), _bone(shoulder, wrist, 1.0)
-    sag = (0.4 * outward, 1.0, 0.3)
+    sag = (_ELBOW_OUTWARD * outward, 1.0, _ELBOW_BACKWARD)
     slack = np.sqrt(max(bone_m**2 - _dot(reach, reach) / 4, 0.0))
     bend = _bone((0.0, 0.0, 0.0), _plus(sag, -_dot(sag, axis), axis), slack)
     return _plus(_plus(shoulder, 0.5, reach), 1.0, bend)

@@ -11,8 +11,9 @@ from hypothesis import strategies as st
 from gestured import Clip, Recognizer
 from gestured.models.weights import autoencoders, train_autoencoders
 from gestured.pipelines.hands.attention import Attention
+from gestured.pipelines.hands.options import HandsOptions
 from gestured.pipelines.hands.states import extracted
-from gestured.pipelines.options import HandsOptions, Options
+from gestured.pipelines.options import Options
 from gestured.sensors.simulation.hand import SHAPES, shaped
 from gestured.sensors.simulation.performer import DOWN, FINGERS, Performer
 from tests.harness import clip, saved, shown

@@ -10,8 +10,9 @@ from hypothesis import strategies as st
 
 from gestured import Clip, EnrollmentError, Recognizer
 from gestured.models.weights.codebooks import Codebooks
-from gestured.pipelines.options import AlstfOptions, Options
+from gestured.pipelines.options import Options
 from gestured.pipelines.rgbd import descriptors, keypoints, training
+from gestured.pipelines.rgbd.options import AlstfOptions
 from gestured.sensors.simulation.performer import DOWN, MOTIONS, Performer
 from gestured.sensors.simulation.rendering import rendered
 from tests.harness import clip, filmed, saved, shown, write_video

@@ -9,10 +9,11 @@ from hypothesis import strategies as st
 from gestured import Clip, Recognizer
 from gestured.evaluation.suite import read_suite
 from gestured.pipelines.matching import index
-from gestured.pipelines.matching.index import Search
+from gestured.pipelines.matching.index import Distances
 from gestured.pipelines.matching.ranking import nearest
-from gestured.pipelines.options import Options, SignsOptions
-from gestured.pipelines.skeleton.trajectories import mirrored_body
+from gestured.pipelines.options import Options
+from gestured.pipelines.signs.options import SignsOptions
+from gestured.sensors.sides import mirrored_body
 from gestured.sensors.simulation.performer import MOTIONS, Performer
 from tests.harness import clip, saved, shown, taught
 from tests.processes import commands, gestured, refusal
@@ -23,7 +24,7 @@ def test_pruning_changes_no_answer_whatever_the_bounds(seed, top, tightness):
     random = np.random.default_rng(seed)
     distances = random.integers(1, 30, (2, 60)).astype(np.float32)  # with ties
     distances[random.random((2, 60)) < 0.1] = np.nan
-    searches = [Search(row * random.uniform(tightness, 1, 60), row.__getitem__) for row in distances]
+    searches = [Distances(row * random.uniform(tightness, 1, 60), row.__getitem__) for row in distances]
     assert nearest(searches, [1, 0.5], top) == nearest(searches, [1, 0.5], None)[:top]
 
 
@@ -62,7 +63,7 @@ def test_jitter_and_lost_hands_rarely_change_the_answer(dictionary):
 
 
 def test_a_pruned_search_of_real_signs_is_the_start_of_the_full_one(dictionary, monkeypatch):
-    monkeypatch.setattr(index, "_MAX_RIDGE_EXAMPLES", 0)  # as in a dictionary of thousands
+    monkeypatch.setattr(index, "PARAMS", replace(index.PARAMS, max_ridge_examples=0))  # as in a dictionary of thousands
     recognizer = Recognizer(["signs"])
     recognizer.library.merge(list(dictionary[0].library.gestures.values()), "refuse")
     for _, track in dictionary[1]:

@@ -8,7 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from gestured import EnrollmentError, Recognizer
-from gestured.pipelines.options import Options, SkeletonOptions
+from gestured.pipelines.options import Options
+from gestured.pipelines.skeleton.options import SkeletonOptions
 from gestured.sensors.frames import JOINTS
 from gestured.sensors.simulation.performer import DOWN, MOTIONS, POSES, Performer
 from gestured.sensors.track import Track
