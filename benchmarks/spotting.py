@@ -10,13 +10,13 @@ from benchmarks.setting import DATA, one_core, resident_mb
 from gestured import Clip, Recognizer
 from gestured.pipelines.decision.decider import Decider
 from gestured.pipelines.engine import Engine
-from gestured.pipelines.options import Options
+from gestured.pipelines.options import OperatorOptions, Options
 from gestured.pipelines.stream import Stream
 
 
 def listener(gestures):
     """What a worker and the supervisor do with each frame."""
-    engine, decider = Engine(Options()), Decider()
+    engine, decider = Engine(Options()), Decider("run", OperatorOptions())
     engine.learn(gestures)
     decider.learn({gesture.name: gesture.settings for gesture in gestures})
     stream = Stream(engine)

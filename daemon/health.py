@@ -16,7 +16,6 @@ _MAX_PROBLEMS = 20  # a heartbeat goes out ten times a second, and must stay sma
 def sensors_health(runners: Sequence[SensorRunner], now: float, with_statistics: bool) -> dict[str, Any]:
     running = [runner for runner in runners if not runner.ended]
     states = {runner.state(now) for runner in running}
-    operators = ({"sensor": s.name, "person": s.operator} for s in running if s.operator is not None)
     sensors, pipelines = {}, dict[str, Any]()
     for runner in runners:
         sensors[runner.name], own = runner.health(now)
@@ -26,7 +25,6 @@ def sensors_health(runners: Sequence[SensorRunner], now: float, with_statistics:
             pipelines[name] = min(pipelines.get(name, health), health, key=lambda h: h["age_ms"] or math.inf)
     return {
         "state": next((state for state in ("degraded", "starting") if state in states), "ok"),
-        "operator": next(operators, None),
         "sensors": sensors,
         "pipelines": pipelines,
     }

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from gestured.daemon.ring import Ring
 from gestured.daemon.snapshot import Snapshot
 from gestured.models.library.settings import Kind
+from gestured.pipelines.candidates import Report
 from gestured.pipelines.options import Options
-from gestured.pipelines.protocol import Demonstration, Report
+from gestured.pipelines.protocol import Demonstration
 from gestured.sensors.process.shared import Blob
 from gestured.sensors.settings import Source
 
@@ -64,17 +65,26 @@ class Review:
 
 @dataclass(frozen=True)
 class GetTrack:
-    """Answered with a blob of the operator's track between two times, or None if that is too long ago."""
+    """Answered with a blob of one person's track between two times, or None if that is too long ago."""
 
+    person: int
     start: float
     end: float
 
 
 @dataclass(frozen=True)
+class SetPrimary:
+    """This person is the operator, and must be followed most closely."""
+
+    person: int
+
+
+@dataclass(frozen=True)
 class GetView:
-    """Answered with a blob of the reply to `view`, from the next frame."""
+    """Answered with a blob of the reply to `view`, from the next frame. Only `has_operator` marks one."""
 
     depth: bool
+    has_operator: bool
 
 
 @dataclass(frozen=True)
@@ -82,7 +92,7 @@ class Finish:
     """There will be no more frames. Answered once all that was pending has been reported."""
 
 
-WorkerRequest = Learn | Record | StopRecording | Review | GetTrack | GetView | Finish
+WorkerRequest = Learn | Record | StopRecording | Review | GetTrack | SetPrimary | GetView | Finish
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from typing import Any
 import msgspec
 import zmq
 
-from gestured.pipelines.decision.decider import WIRE_VERSION, Event
+from gestured.pipelines.decision.events import WIRE_VERSION, Event
 
 
 class Publisher:

@@ -6,7 +6,7 @@ import time
 from collections import deque
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
-from typing import Any, NamedTuple, NoReturn
+from typing import Any, NamedTuple, NoReturn, Protocol
 
 from gestured.daemon import messages
 from gestured.daemon.process.child import Child, ChildDied, Starter, new_interpreter, spawned
@@ -14,9 +14,9 @@ from gestured.daemon.process.helper import STARTING_S, TRANSIENT_CODES, Backoff
 from gestured.daemon.ring import Ring
 from gestured.daemon.snapshot import Snapshot
 from gestured.daemon.tasks import first_of
+from gestured.pipelines.candidates import Report
 from gestured.pipelines.coverage import Coverage
 from gestured.pipelines.options import Options
-from gestured.pipelines.protocol import Report
 from gestured.pipelines.registry import DEPTH_PIPELINES, Input
 from gestured.sensors.errors import GesturedError
 from gestured.sensors.registry import CAMERAS
@@ -41,8 +41,17 @@ class _Timing(NamedTuple):
     frames: int
 
 
+class RunnerListener(Protocol):
+    def on_report(self, report: Report) -> None: ...
+
+    def on_fault(self, sensor: str) -> None:
+        """Frames have stopped. It is called before anything is restarted."""
+
+    def on_new_worker(self, sensor: str) -> None: ...
+
+
 class SensorRunner:
-    """`snapshot` gives the latest gestures. `on_fault` is called when frames stop, before anything is restarted."""
+    """`snapshot` gives the latest gestures."""
 
     def __init__(
         self,
@@ -51,11 +60,10 @@ class SensorRunner:
         options: Options,
         snapshot: Callable[[], Snapshot],
         fork: Starter,
-        on_report: Callable[[Report], None],
-        on_fault: Callable[[str], None],
+        listener: RunnerListener,
     ) -> None:
         self.name, self._source, self._options = name, source, options
-        self._on_report, self._on_fault = on_report, on_fault
+        self._listener = listener
         self._ring = Ring.create()
         self._snapshot, self._fork = snapshot, fork
         self._learned: Snapshot | None = None
@@ -69,10 +77,13 @@ class SensorRunner:
         self._frames: deque[_Timing] = deque(maxlen=_STATISTICS_FRAMES)
         self._read = self._dropped = self._dropped_before = self._stale = 0
         self._failed_t = 0.0
-        self.operator: int | None = None
         self.recording = False
         self._offered: set[str] | None = None
         self._ended = asyncio.Event()
+
+    @property
+    def plays_a_file(self) -> bool:
+        return self._source.kind == "recording"
 
     @property
     def ended(self) -> bool:
@@ -167,7 +178,7 @@ class SensorRunner:
                 return await attempt()
             except GesturedError as error:
                 # A camera may be plugged in later, and a crash may not recur. Nothing else gets better by itself.
-                if error.code not in TRANSIENT_CODES and (role != "sensor" or self._source.kind == "recording"):
+                if error.code not in TRANSIENT_CODES and (role != "sensor" or self.plays_a_file):
                     raise
                 self._fail(role, error)
             await self._backoffs[role].pause(had_worked=bool(self._frames) and self._frames[-1].t > started + _STABLE_S)
@@ -176,7 +187,7 @@ class SensorRunner:
         if self._errors.get(role) != str(error):
             log.warning("%s: %s (trying again until it works)", self.name, error)
             self._errors[role], self._failed_t = str(error), time.monotonic()
-            self._on_fault(self.name)
+            self._listener.on_fault(self.name)
 
     async def _watch(self, role: str, child: Child) -> NoReturn:
         """Subscribers hear of a failure before the process is ended, which can take a while in a driver."""
@@ -204,6 +215,7 @@ class SensorRunner:
             await worker.ask(messages.WorkerSetup(self._options, self._ring, not self._source.is_track))
             self._worker, self._learned, self._dropped_before, self._read = worker, None, self._dropped, 0
             await self._learn()
+            self._listener.on_new_worker(self.name)
             self._errors.pop("worker", None)
             self._worker_ready.set()
             await asyncio.Event().wait()
@@ -212,7 +224,7 @@ class SensorRunner:
             try:
                 await first_of(work(worker), self._watch("worker", worker))
             finally:
-                self._worker, self.operator = None, None
+                self._worker = None
                 self._worker_ready.clear()
 
     async def _run_sensor(self) -> None:
@@ -232,13 +244,12 @@ class SensorRunner:
             return
         if not self._worker_ready.is_set():  # it does not know the gestures yet
             return
-        self._on_report(report)
+        self._listener.on_report(report)
         if self._errors and report.t > self._failed_t:
             log.info("%s: working again", self.name)
             self._errors.clear()
         self._frames.append(_Timing(report.t, time.monotonic() - report.t, frames))
         self._dropped = self._dropped_before + processed.dropped
-        self.operator = report.operator
         self.recording, self._offered = processed.recording, processed.offered
 
 

@@ -112,7 +112,8 @@ class _Service:
 
         self._control.offer(Offers(setup.endpoints.offers["control"], setup.endpoints.keys))
         await self._offer_events(setup.endpoints)
-        supervisor = Supervisor(setup.config, setup.library, setup.endpoints.places, self._services)
+        is_reload = self._working is not None
+        supervisor = Supervisor(setup.config, setup.library, setup.endpoints.places, self._services, is_reload)
         self._control.handle_with(supervisor.answer)
         try:
             await supervisor.run(until_ended(), ready)

@@ -3,6 +3,7 @@
 import asyncio
 import itertools
 import logging
+import secrets
 import time
 from collections import deque
 from collections.abc import Awaitable, Callable, Iterable
@@ -26,9 +27,10 @@ from gestured.daemon.sensor_runner import SensorRunner
 from gestured.daemon.tasks import first_of
 from gestured.models.library.library import UnknownGesture
 from gestured.models.library.settings import BadRequest
-from gestured.pipelines.coverage import engage_problem
-from gestured.pipelines.decision.decider import Decider, Event
-from gestured.pipelines.protocol import Report
+from gestured.pipelines.candidates import Report
+from gestured.pipelines.coverage import option_problems
+from gestured.pipelines.decision.decider import Decider
+from gestured.pipelines.decision.events import Event
 from gestured.sensors.errors import SourceError
 from gestured.sensors.process.shared import Blob
 
@@ -36,6 +38,7 @@ log = logging.getLogger(__name__)
 
 _HEARTBEAT_S, _WATCHDOG_BEATS = 0.1, 5
 _MARGIN_S, _POSE_S = 0.4, 1.0  # of what is kept around a false event
+_VIEW_TIMEOUT_S = 1.0
 
 
 @dataclass(frozen=True)
@@ -52,20 +55,21 @@ class SharedServices:
 
 class Supervisor:
     def __init__(
-        self, config: Config, library: LoadedLibrary, places: dict[str, str], services: SharedServices
+        self, config: Config, library: LoadedLibrary, places: dict[str, str], services: SharedServices, is_reload: bool
     ) -> None:
         self._config, self._library, self._services = config, library, services
         self._places = places | {"library": str(library.path)}
-        self._decider = Decider(config.operator)
-        self._publisher = Publisher(services.events, self._decider.run)
+        self._decider = Decider(run := secrets.token_hex(8), config.operator, config.mode)
+        self._publisher = Publisher(services.events, run)
         self._runners = [
-            SensorRunner(
-                name, source, config, lambda: library.state.snapshot, services.fork, self._on_report, self._on_fault
-            )
+            SensorRunner(name, source, config, lambda: library.state.snapshot, services.fork, self)
             for name, source in config.named_sensors().items()
         ]
+        for runner in self._runners:
+            if is_reload or not runner.plays_a_file:  # a pose that is held already may have been ended by the last run
+                self._decider.interrupt(runner.name)
         self._vocabulary = Vocabulary(library, services.analysis_process, config, self._runners)
-        self._enroller = Enroller(self._runners, self._vocabulary, self._publisher, self._silence)
+        self._enroller = Enroller(self._runners, self._vocabulary, self._publisher, self)
         self._library_changed = asyncio.Event()
         self._commands: deque[Event] = deque(maxlen=100)
 
@@ -92,7 +96,7 @@ class Supervisor:
     async def _watch(self) -> None:
         async def until_all_ended(runner: SensorRunner) -> None:
             await runner.run()
-            self._publish(self._decider.end_holds("shutdown", runner.name))
+            self._publish(self._decider.interrupt(runner.name, "shutdown"))
             if not all(runner.ended for runner in self._runners):
                 await asyncio.Event().wait()
 
@@ -111,7 +115,7 @@ class Supervisor:
             running = [runner for runner in self._runners if not runner.ended]
             ok = {runner.name for runner in running if runner.state(now) == "ok"}
             for name in was_ok - ok:
-                self._publish(self._decider.end_holds("fault", name))
+                self._publish(self._decider.interrupt(name))
             was_ok = ok
             if not is_ready and all(runner.is_working and runner.state(now) != "starting" for runner in running):
                 log.info("ready with %d gestures; events at %s", gestures, self._places["events"])
@@ -128,6 +132,7 @@ class Supervisor:
 
     def _health(self, now: float, with_statistics: bool = False) -> dict[str, Any]:
         health = sensors_health(self._runners, now, with_statistics)
+        health["operator"] = (operator := self._decider.operator) and operator._asdict()
         health["problems"] = shortened([*self._failures(), *self._hearing_problems(now), *self._library.state.problems])
         return health | {"state": "enrolling"} if self._enroller.live else health
 
@@ -138,13 +143,13 @@ class Supervisor:
 
     def _hearing_problems(self, now: float) -> list[str]:
         """Whatever else keeps a gesture from being heard, apart from the library's damage."""
-        engage = engage_problem(self._config.operator.engage, self._library.state.settings)
+        options = option_problems(self._config, self._library.state.settings)
         late = (
             f"{runner.name} gives no fresh frames: the source has stalled, or the machine is overloaded"
             for runner in self._runners
             if not runner.ended and runner.state(now) == "degraded" and not runner.failures()
         )
-        return [*late, *filter(None, [engage]), *unheard_gestures(self._runners), *self._services.problems()]
+        return [*late, *options, *unheard_gestures(self._runners), *self._services.problems()]
 
     async def answer(self, call: Call, gone: asyncio.Event) -> dict[str, Any] | Blob:
         match request := call.request:
@@ -160,7 +165,7 @@ class Supervisor:
                 return await self._enroller.capture(request, gone)
             case requests.Mode(names):
                 await self._vocabulary.check_known(names or ())
-                self._publish(self._decider.set_mode(None if names is None else frozenset(names)))
+                self._publish(self._decider.set_mode(names))
                 return {"mode": names}
             case requests.Reject(name):
                 return await self._reject(name)
@@ -186,7 +191,7 @@ class Supervisor:
             raise UnknownGesture("there has been no such event")
         end = event.end + (_MARGIN_S if event.phase == "trigger" else _POSE_S)
         await asyncio.sleep(end - time.monotonic())
-        track = await self._runner(event.sensor).ask(messages.GetTrack(event.start - _MARGIN_S, end))
+        track = await self._runner(event.sensor).ask(messages.GetTrack(event.person, event.start - _MARGIN_S, end))
         if track is None:
             raise UnknownGesture(f"the last '{event.gesture}' was more than a minute ago, and is forgotten")
         gesture = await self._vocabulary.add_counterexample(event.gesture, track)
@@ -197,7 +202,8 @@ class Supervisor:
     async def _view(self, request: requests.View) -> Blob:
         runner = self._runner(request.sensor)
         try:
-            return cast(Blob, await asyncio.wait_for(runner.ask(messages.GetView(request.depth)), 1))
+            view = messages.GetView(request.depth, not self.shows_only_bystanders(runner.name))
+            return cast(Blob, await asyncio.wait_for(runner.ask(view), _VIEW_TIMEOUT_S))
         except TimeoutError:
             raise SourceError(f"{runner.name} gives no frames") from None
 
@@ -211,14 +217,26 @@ class Supervisor:
         self._publish(self._decider.learn(self._library.state.settings))
         self._library_changed.set()
 
-    def _silence(self, enrolling: bool) -> None:
+    def shows_only_bystanders(self, sensor: str) -> bool:
+        return (operator := self._decider.operator) is not None and operator.sensor != sensor
+
+    def may_teach(self, sensor: str) -> bool:
+        return self._config.operator.anyone or not self.shows_only_bystanders(sensor)
+
+    def set_enrolling(self, enrolling: bool) -> None:
         self._publish(self._decider.set_enrolling(enrolling))
 
-    def _on_report(self, report: Report) -> None:
+    def on_report(self, report: Report) -> None:
         self._publish(self._decider.step(report))
+        operator = self._decider.operator
+        if operator and operator.sensor == report.sensor and operator.person != report.primary:
+            self._runner(report.sensor).tell(messages.SetPrimary(operator.person))
 
-    def _on_fault(self, sensor: str) -> None:
-        self._publish(self._decider.end_holds("fault", sensor))
+    def on_new_worker(self, sensor: str) -> None:
+        self._decider.forget_people(sensor)
+
+    def on_fault(self, sensor: str) -> None:
+        self._publish(self._decider.interrupt(sensor))
         self._publisher.notice("heartbeat/", self._health(time.monotonic()))
 
     def _publish(self, events: Iterable[Event]) -> None:

@@ -18,8 +18,8 @@ _CHAINS = [
 ]
 
 
-def viewed(captured: Frame, observed: Frame, depth: bool) -> dict[str, Any]:
-    """`depth` asks for that picture, where there are two."""
+def viewed(captured: Frame, observed: Frame, depth: bool, has_operator: bool) -> dict[str, Any]:
+    """`depth` asks for that picture, where there are two. With `has_operator`, the primary person is the operator."""
     pixels: Any = captured.color if captured.depth is None or not depth else None
     if pixels is not None:
         pixels = cv2.cvtColor(pixels, cv2.COLOR_RGB2BGR)
@@ -29,13 +29,12 @@ def viewed(captured: Frame, observed: Frame, depth: bool) -> dict[str, Any]:
     height, width = (480, 640) if shown is None else shown.shape[:2]
     camera = captured.intrinsics or Intrinsics.typical(width, height)
     size = _WIDTH, round(_WIDTH * height / width)
-    people = observed.people or ()
+    people, operator = observed.people or (), observed.primary if has_operator else None
     return {
         "size": size,
         "jpeg": None if pixels is None else cv2.imencode(".jpg", cv2.resize(pixels, size))[1].tobytes(),
         "people": [
-            {"id": p.id, "operator": p is observed.operator, "lines": lines(p, camera.scaled(_WIDTH / width))}
-            for p in people
+            {"id": p.id, "operator": p is operator, "lines": lines(p, camera.scaled(_WIDTH / width))} for p in people
         ],
     }
 

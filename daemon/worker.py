@@ -19,11 +19,12 @@ from gestured.daemon.snapshot import Snapshot
 from gestured.daemon.viewing import viewed
 from gestured.models.library.gestures import Gesture
 from gestured.models.library.settings import EnrollmentError
-from gestured.models.tracking.observer import Observer
+from gestured.pipelines.candidates import Report
 from gestured.pipelines.coverage import Coverage
 from gestured.pipelines.engine import Engine
 from gestured.pipelines.enrollment.recorder import Recorder
-from gestured.pipelines.protocol import Demonstration, Report
+from gestured.pipelines.observer import Observer
+from gestured.pipelines.protocol import Demonstration
 from gestured.pipelines.scheduling import processing_frame
 from gestured.pipelines.stream import Stream
 from gestured.sensors.frames import Frame
@@ -32,6 +33,7 @@ from gestured.sensors.process.shared import Blob
 from gestured.sensors.track import Track
 
 _MEMORY_S = 60.0  # in which a false event can still be rejected
+_MAX_MISSING_S = 0.5  # at the start of what is asked for, of which the first 0.4 s are only a margin
 
 
 class Worker:
@@ -42,7 +44,7 @@ class Worker:
         self._observer = Observer(setup.options.tracking, setup.has_pictures)
         self._offered: set[str] = set()
         self._past: deque[Frame] = deque()
-        self._view_requests: deque[tuple[int, bool]] = deque(maxlen=64)
+        self._view_requests: deque[tuple[int, messages.GetView]] = deque(maxlen=64)
         self._gestures: dict[str, Gesture] = {}
         self._has_learned = False
         self._recording: tuple[int, Recorder] | None = None
@@ -79,10 +81,11 @@ class Worker:
         """Each picture is made once, however many clients wait for it."""
         fields, replies = {"ok": True, "sensor": frame.sensor, "scores": self._stream.scores()}, {}
         while self._view_requests:
-            number, depth = self._view_requests.pop()
-            if depth not in replies:
-                replies[depth] = Blob.of(msgspec.json.encode(fields | viewed(captured, frame, depth)))
-            self._channel.send(Answer(number, replies[depth]))
+            number, request = self._view_requests.pop()
+            if request not in replies:
+                view = viewed(captured, frame, request.depth, request.has_operator)
+                replies[request] = Blob.of(msgspec.json.encode(fields | view))
+            self._channel.send(Answer(number, replies[request]))
 
     def _report(self, report: Report) -> None:
         recording = self._recording is not None and self._recording[1].state == "recording"
@@ -106,12 +109,14 @@ class Worker:
                 self._recording = number, Recorder(self._engine, kind, timeout_s)
             case messages.StopRecording():
                 self._recording = None
-            case messages.GetView(depth):
-                self._view_requests.append((number, depth))
-            case messages.GetTrack(start, end):
+            case messages.GetView():
+                self._view_requests.append((number, request))
+            case messages.SetPrimary(person):
+                self._observer.set_primary(person)
+            case messages.GetTrack(person, start, end):
                 frames = [frame for frame in self._past if start <= frame.t <= end]
-                is_whole = frames and frames[0].t - start < 0.5
-                self._answer_in_background(number, lambda: _packed_track(frames) if is_whole else None)
+                is_whole = frames and frames[0].t - start < _MAX_MISSING_S
+                self._answer_in_background(number, lambda: _packed_track(frames, person) if is_whole else None)
             case messages.Finish():
                 self._process_frame()
                 self._report(self._stream.finish())
@@ -163,8 +168,8 @@ def _exempt_from_collection() -> Iterator[None]:
         gc.enable()
 
 
-def _packed_track(frames: list[Frame]) -> Blob:
-    return Blob.of(Track.of(frames).from_zero().to_bytes())
+def _packed_track(frames: list[Frame], person: int) -> Blob:
+    return Blob.of(Track.of([frame.of_person(person) for frame in frames]).from_zero().to_bytes())
 
 
 def _offered(frame: Frame) -> set[str]:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from gestured.clip import Clip
     from gestured.models.library.settings import EnrollmentError
-    from gestured.pipelines.decision.decider import Event
+    from gestured.pipelines.decision.events import Event
     from gestured.pipelines.engine import Match
     from gestured.recognizer import Recognizer
     from gestured.sensors.errors import GesturedError, SourceError
@@ -18,7 +18,7 @@ __all__ = ["Clip", "EnrollmentError", "Event", "GesturedError", "Match", "Recogn
 _HOMES = {
     "Clip": "clip",
     "EnrollmentError": "models.library.settings",
-    "Event": "pipelines.decision.decider",
+    "Event": "pipelines.decision.events",
     "GesturedError": "sensors.errors",
     "Match": "pipelines.engine",
     "Recognizer": "recognizer",

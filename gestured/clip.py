@@ -10,8 +10,8 @@ from pathlib import Path
 
 from gestured.models.library.gestures import check_frame_rate
 from gestured.models.library.settings import MAX_CLIP_S, check_clip_length
-from gestured.models.tracking.observer import Observer
-from gestured.models.tracking.options import TrackingOptions
+from gestured.pipelines.observer import Observer
+from gestured.pipelines.options import TrackingOptions
 from gestured.sensors.errors import SourceError
 from gestured.sensors.frames import Frame
 from gestured.sensors.source import open_recording
@@ -66,7 +66,7 @@ class Clip:
                 self._observed[tracking] = observed
 
     def seen(self, tracking: TrackingOptions = _EVERYTHING) -> Track:
-        """The operator, for a clip that holds one gesture."""
+        """The primary person, for a clip that holds one gesture."""
         check_clip_length(self.duration)
         if tracking not in self._tracks:
             whole = self._recording

@@ -1,6 +1,7 @@
 """The daemon's recognition without the daemon."""
 
 import logging
+import secrets
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -13,8 +14,9 @@ from gestured.models.library.gestures import Example, Gesture
 from gestured.models.library.library import Library
 from gestured.models.library.settings import Kind
 from gestured.models.library.sqlite_file import StoredLibrary
-from gestured.pipelines.coverage import Coverage, engage_problem
-from gestured.pipelines.decision.decider import Decider, Event
+from gestured.pipelines.coverage import Coverage, option_problems
+from gestured.pipelines.decision.decider import Decider
+from gestured.pipelines.decision.events import Event
 from gestured.pipelines.engine import Engine, Match
 from gestured.pipelines.options import Options
 from gestured.pipelines.stream import Stream
@@ -76,13 +78,14 @@ class Recognizer:
 
     def events(self, clip: Clip) -> Iterator[Event]:
         """The same, one by one as they are found."""
-        stream, decider = Stream(self._taught()), Decider(self._engine.options.operator)
+        options = self._engine.options
+        stream, decider = Stream(self._taught()), Decider(secrets.token_hex(8), options.operator, options.mode)
         decider.learn({name: gesture.settings for name, gesture in self.library.gestures.items()})
         if self._checked != self._learned:
             self._checked = self._learned
             self._warn(self._unheard())
         sensor = clip.path.stem
-        for frame in clip.frames(self._engine.options.tracking):
+        for frame in clip.frames(options.tracking):
             yield from decider.step(stream.step(replace(frame, sensor=sensor)))
         yield from decider.step(stream.finish())
         yield from decider.end_holds("shutdown")
@@ -95,8 +98,7 @@ class Recognizer:
     def _unheard(self) -> list[str]:
         gestures = self.library.intact()
         coverage = Coverage.of({g.name: self._engine.inputs(g) for g in gestures if g.settings.enabled})
-        engage = engage_problem(self._engine.options.operator.engage, {g.name: g.settings for g in gestures})
-        return [*coverage.problems(), *filter(None, [engage])]
+        return [*coverage.problems(), *option_problems(self._engine.options, {g.name: g.settings for g in gestures})]
 
     def _warn(self, problems: list[str]) -> None:
         for problem in problems:

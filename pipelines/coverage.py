@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import get_args
 
 from gestured.models.library.settings import Settings, listed
+from gestured.pipelines.options import Options
 from gestured.pipelines.registry import Input
 
 INPUTS: tuple[Input, ...] = get_args(Input)
@@ -39,9 +40,14 @@ class Coverage:
         return found
 
 
-def engage_problem(engage: str | None, settings: Mapping[str, Settings]) -> str | None:
-    """`settings` are those of the gestures that have usable examples."""
-    if engage is None or (engage in settings and settings[engage].enabled):
-        return None
-    state = "is disabled" if engage in settings else "is not enrolled"
-    return f"the engage gesture {engage!r} {state}, so only priority gestures are heard"
+def option_problems(options: Options, settings: Mapping[str, Settings]) -> list[str]:
+    """Gestures that the options name, and that are not there. `settings`: of the gestures with usable examples."""
+    found = []
+    if (engage := options.operator.engage) is not None and not (engage in settings and settings[engage].enabled):
+        state = "is disabled" if engage in settings else "is not enrolled"
+        found.append(f"the engage gesture {engage!r} {state}, so only priority gestures are heard")
+    if unknown := set(options.mode or ()) - settings.keys():
+        found.append(
+            f"the configuration's mode names {listed(unknown)}, which is not enrolled: correct it, or enrol that"
+        )
+    return found

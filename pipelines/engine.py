@@ -1,23 +1,23 @@
-"""All pipelines together. The daemon, the Python API and the benchmarks run this same code."""
+"""All pipelines with one set of gestures. The daemon, the Python API and the benchmarks run this same code."""
 
 import pkgutil
-from collections.abc import Iterator, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from gestured.models.library.gestures import Example, Gesture
 from gestured.models.library.settings import BadRequest, EnrollmentError, Kind
-from gestured.pipelines.decision.fusion import COUNTER, DECOY
+from gestured.pipelines.candidates import Label
+from gestured.pipelines.decision import scope
 from gestured.pipelines.enrollment.demonstration import find_demonstration
+from gestured.pipelines.enrollment.warnings import enrollment_warnings
 from gestured.pipelines.feature_cache import cached
 from gestured.pipelines.matching.ranking import Ranker
 from gestured.pipelines.options import Options
-from gestured.pipelines.protocol import Builder, Demonstration, Pipeline, PipelineParts, Visibility
+from gestured.pipelines.protocol import Builder, Demonstration, Pipeline, PipelineParts, Target, Visibility
 from gestured.pipelines.registry import PIPELINES, Input
 from gestured.sensors.frames import Person
 from gestured.sensors.track import Track
-
-TURNED_AWAY = 2.0  # radians: well past side-on, which a throw or a kick may reach
 
 
 @dataclass(frozen=True)
@@ -31,8 +31,8 @@ class Match:
 class Engine:
     def __init__(self, options: Options) -> None:
         self.options = options
-        self.sees_backs = False  # some gesture was taught with the back to the camera
-        self.for_anyone: set[str] = set()
+        self.matches_backs = False  # some gesture was taught with the back to the camera
+        self.matches_bystanders = False
         parts = [_built(name, options) for name in PIPELINES if name in options.pipelines]
         self.pipelines = [spotter for part in parts for spotter in part.spotters]
         self._views = [view for part in parts for view in part.views]
@@ -45,36 +45,31 @@ class Engine:
         return self
 
     def prepare(self) -> Engine:
-        """For spotting. Streams may go on in another thread meanwhile.
-
-        Each example goes to the pipeline that sees most of the gesture in it, so that a raised arm does not set off a
-        finger pose. What the whole body does also goes to the depth pipelines.
-        """
+        """For spotting. Streams may go on in another thread meanwhile."""
         if (gestures := self._unprepared) is not None:
             owners = {e: self._owner(e, g.settings.kind) for g in gestures for e in g.examples}
             for pipeline in self.pipelines:
-                shares = {owner for owner in self.pipelines if _also_learns(pipeline, owner)}
-                own = [replace(g, examples=tuple(e for e in g.examples if owners[e] in shares)) for g in gestures]
-                pipeline.learn([*own, *_decoys(gestures, own)] if any(g.examples for g in own) else ())
-            self.for_anyone = {gesture.name for gesture in gestures if gesture.settings.anyone}
-            self.sees_backs = any(_from_behind(example.track) for example in owners)
+                pipeline.learn(_targets(pipeline, gestures, owners))
+            self.matches_bystanders = scope.needs_bystanders(self.options.operator, (g.settings for g in gestures))
+            self.matches_backs = any(_is_from_behind(example.track) for example in owners)
             self._unprepared = None
         return self
 
     def _owner(self, example: Example, kind: Kind) -> Pipeline | None:
+        """The pipeline that sees most of the gesture in it, so that a raised arm does not set off a finger pose."""
         owner, best = None, Visibility.NOTHING
         for pipeline in self.pipelines:
-            if best < Visibility.THE_GESTURE and (sight := pipeline.sees(example, kind)) > best:
-                owner, best = pipeline, sight
+            if best < Visibility.THE_GESTURE and (visibility := pipeline.visibility(example, kind)) > best:
+                owner, best = pipeline, visibility
         return owner
 
     def inputs(self, gesture: Gesture) -> frozenset[Input]:
         """The kinds of input in which it can be spotted. Empty if no pipeline sees it in its examples."""
         kind, found = gesture.settings.kind, set[Input]()
         for example in gesture.examples:
-            if owner := self._owner(example, kind):
-                learners = (p for p in self.pipelines if _also_learns(p, owner) and p.sees(example, kind))
-                found |= {"depth" if pipeline.uses_depth else "landmarks" for pipeline in learners}
+            owner = self._owner(example, kind)
+            learners = (p for p in self.pipelines if _learns(p, owner) and p.visibility(example, kind))
+            found |= {PIPELINES[pipeline.name].input for pipeline in learners}
         return frozenset(found)
 
     def check_kind(self, gesture: Gesture) -> None:
@@ -94,15 +89,8 @@ class Engine:
         return found
 
     def warnings(self, gesture: Gesture) -> list[str]:
-        kind = gesture.settings.kind
-        if owner := self.prepare()._owner(gesture.examples[-1], kind):
-            lookalikes = owner.lookalikes(gesture)
-            alike = {name.removeprefix(DECOY) for name in lookalikes.alike if not name.startswith(COUNTER)}
-            return [
-                *(f"it is very like '{name}', and may be taken for it" for name in sorted(alike - {gesture.name})),
-                *(f"it is like an everyday movement ({name}), which may set it off" for name in lookalikes.habits[:1]),
-            ]
-        return [f"'{gesture.name}' is a {kind} and this take is none, so it helps only in searches"]
+        """About its newest example."""
+        return enrollment_warnings(gesture, self.prepare()._owner(gesture.examples[-1], gesture.settings.kind))
 
     def rank(self, track: Track, top: int | None = None) -> list[Match]:
         return [Match(name, 1 / (1 + distance)) for name, distance in self.ranker.rank(track, top)]
@@ -113,23 +101,28 @@ def _built(name: str, options: Options) -> PipelineParts:
     return build(name, getattr(options, name, None), options.pipelines)
 
 
-def _also_learns(pipeline: Pipeline, owner: Pipeline) -> bool:
-    """Whether it learns the examples that `owner` sees best."""
-    return pipeline is owner or (pipeline.uses_depth and owner.shows_in_depth)
+def _learns(pipeline: Pipeline, owner: Pipeline | None) -> bool:
+    """Whether it learns an example of this owner. The depth pipelines also learn what the whole body does."""
+    return owner is not None and (pipeline is owner or (pipeline.uses_depth and owner.shows_in_depth))
 
 
-def _decoys(gestures: Sequence[Gesture], own: Sequence[Gesture]) -> Iterator[Gesture]:
-    """What competes with a pipeline's `own` gestures, and gives no event.
+def _targets(
+    pipeline: Pipeline, gestures: Sequence[Gesture], owners: Mapping[Example, Pipeline | None]
+) -> list[Target]:
+    """Its own gestures with their counterexamples, and every other gesture as a distractor. Empty if it has none."""
+    own, others = [], []
+    for gesture in gestures:
+        name, settings = gesture.name, gesture.settings
+        if examples := tuple(example for example in gesture.examples if _learns(pipeline, owners[example])):
+            group = name if scope.is_matched_alone(settings) else None
+            own.append(Target(Label(name), replace(gesture, examples=examples), group))
+            if counterexamples := gesture.counterexamples:
+                others.append(Target(Label(name, "counterexample"), Gesture(name, settings, counterexamples), group))
+        else:
+            as_motion = replace(gesture, settings=settings.changed({"kind": "motion"}))
+            others.append(Target(Label(name, "distractor"), as_motion))
+    return sorted(own + others, key=lambda target: target.group or "") if own else []
 
-    Those are their counterexamples, and the movement of every other gesture: a sign of the fingers has an arm to it
-    too, which would be taken for the most similar gesture of the arms.
-    """
-    for gesture, share in zip(gestures, own, strict=True):
-        if not share.examples:
-            yield Gesture(DECOY + gesture.name, gesture.settings.changed({"kind": "motion"}), gesture.examples)
-        elif gesture.counterexamples:
-            yield Gesture(COUNTER + gesture.name, gesture.settings, gesture.counterexamples)
 
-
-def _from_behind(track: Track) -> bool:
-    return track.body is not None and Person(0, track.body[len(track.body) // 2]).turn > TURNED_AWAY
+def _is_from_behind(track: Track) -> bool:
+    return track.body is not None and Person(0, track.body[len(track.body) // 2]).is_turned_away

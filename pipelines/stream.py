@@ -1,84 +1,146 @@
-"""One sensor's frames, through every pipeline."""
+"""One sensor's frames, through every pipeline, to a report for the decision layer."""
 
+import heapq
 import math
-from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from functools import cache
 
-from gestured.pipelines.decision.fusion import DECOY, Scores, explanation, holds_up
-from gestured.pipelines.engine import TURNED_AWAY, Engine
+from gestured.pipelines.candidates import (
+    UNTRACKED,
+    Candidate,
+    Label,
+    MotionCandidate,
+    PersonState,
+    PipelineScore,
+    PoseCandidate,
+    Report,
+)
+from gestured.pipelines.engine import Engine
 from gestured.pipelines.matching.postures import MAX_GAP_S
-from gestured.pipelines.matching.spotting import lowest_scores
-from gestured.pipelines.protocol import NOBODY, Candidate, Matcher, Observation, Report
+from gestured.pipelines.matching.template_set import lowest_scores
+from gestured.pipelines.protocol import Matcher, Observation, Scores
 from gestured.pipelines.rgbd.quantization import Quantizer
-from gestured.sensors.frames import Frame
+from gestured.sensors.frames import Frame, Person
 
-_ABSENCE_S = 0.4  # someone who leaves gives no more frames for their last motion to wait for
-_DISAGREEMENT_S = 0.7  # by how much two pipelines may differ about the end of a performance
+
+@dataclass(frozen=True)
+class StreamParameters:
+    absence_s: float = 0.4  # after which someone has left, and their last motion waits for no more frames
+    end_disagreement_s: float = 0.7  # by how much two pipelines may differ about the end of a performance
+    display_s: float = 0.25  # over which `scores` takes the lowest, so that the monitor misses no peak
+
+
+PARAMS = StreamParameters()
 
 
 class Stream:
-    """Each person has matchers of their own. A bystander's run only if some gesture is for anyone."""
+    """Each person has landmark matchers of their own. The depth matchers follow the primary person."""
 
     def __init__(self, engine: Engine) -> None:
         self._engine = engine.prepare()
-        self._watchers: dict[int, list[Matcher]] = {}
+        self._matchers: dict[int, list[Matcher]] = {}
         self._seen_t: dict[int, float] = {}
-        self._depth_watchers = [p.watch() for p in engine.pipelines if p.uses_depth]
-        self._coder = Quantizer(with_forests="voting" in engine.options.pipelines)
-        self._last, self._operator = Frame(0.0), NOBODY.id
+        self._depth_matchers = [pipeline.matcher() for pipeline in engine.pipelines if pipeline.uses_depth]
+        self._quantizer = Quantizer(with_forests="voting" in engine.options.pipelines)
+        self._frame, self._last_primary = Frame(0.0), UNTRACKED
 
     def step(self, frame: Frame) -> Report:
-        engine, operator, found = self._engine, frame.operator, list[Candidate]()
-        self._last, self._operator = frame, operator.id if operator else self._operator
-        for person in frame.people or ():
-            counts = person is operator or engine.options.operator.anyone or engine.for_anyone
-            if counts and (person.turn < TURNED_AWAY or engine.sees_backs):
-                if person.id not in self._watchers:
-                    self._watchers[person.id] = [p.watch() for p in engine.pipelines if not p.uses_depth]
-                self._seen_t[person.id] = frame.t
-                found += [
-                    c for matcher in self._watchers[person.id] for c in matcher.step(Observation(frame.t, person))
-                ]
-        for absent in [id_ for id_, seen_t in self._seen_t.items() if frame.t - seen_t > _ABSENCE_S]:
-            found += [c for matcher in self._watchers[absent] for c in matcher.finish()]
-            if frame.t - self._seen_t[absent] > MAX_GAP_S:
-                del self._watchers[absent], self._seen_t[absent]
-        filmed = (
-            frame.crop and self._depth_watchers and (not operator or operator.turn < TURNED_AWAY or engine.sees_backs)
-        )
-        view = Observation(
-            frame.t, operator or NOBODY, self._coder.step(frame.t, frame.crop) if frame.crop and filmed else None
-        )
-        found += [c for matcher in self._depth_watchers for c in matcher.step(view)]
-        people = tuple(person.id for person in frame.people or ())
-        return Report(frame.sensor, frame.t, people, list(self._weighed(found)), operator.id if operator else None)
+        self._frame = frame
+        if frame.primary:
+            self._last_primary = frame.primary.id
+        return self._report(self._match_landmarks(frame) + self._match_depth(frame), is_last=False)
 
     def finish(self) -> Report:
         """What was still pending when the frames ended."""
-        groups = *self._watchers.values(), self._depth_watchers
-        found = [candidate for group in groups for matcher in group for candidate in matcher.finish()]
-        return Report(self._last.sensor, self._last.t, (), list(self._weighed(found)))
+        matchers = [matcher for group in (*self._matchers.values(), self._depth_matchers) for matcher in group]
+        return self._report([candidate for matcher in matchers for candidate in matcher.finish()], is_last=True)
 
     def scores(self) -> dict[str, float]:
-        """How near the operator is to each gesture just now: 1 is its threshold."""
-        every = (pair for own in self._scores(self._operator, 0.25).values() for pair in own.items())
-        return {name: round(s, 3) for name, s in lowest_scores(every).items() if DECOY not in name and math.isfinite(s)}
+        """How near the primary person is to each gesture just now: 1 is its threshold."""
+        lowest = lowest_scores(self._scores(self._last_primary, PARAMS.display_s).values())
+        return {
+            label.gesture: round(score, 3)
+            for label, score in lowest.items()
+            if label.role == "example" and math.isfinite(score)
+        }
 
-    def _weighed(self, found: list[Candidate]) -> Iterator[Candidate]:
-        engine = self._engine
-        for candidate in (candidate for candidate in found if DECOY not in candidate.gesture):
-            is_operator = candidate.person in (self._operator, NOBODY.id) and not self._last.vacant
-            if is_operator or engine.options.operator.anyone or candidate.gesture in engine.for_anyone:
-                scores = self._scores(candidate.person, self._last.t - candidate.end + _DISAGREEMENT_S)
-                if holds_up(candidate, scores):
-                    yield replace(candidate, explain=explanation(candidate, scores))
+    def _match_landmarks(self, frame: Frame) -> list[Candidate]:
+        engine, found = self._engine, list[Candidate]()
+        for person in frame.people or ():
+            if (person is frame.primary or engine.matches_bystanders) and self._is_readable(person):
+                if person.id not in self._matchers:
+                    self._matchers[person.id] = [p.matcher() for p in engine.pipelines if not p.uses_depth]
+                self._seen_t[person.id] = frame.t
+                for matcher in self._matchers[person.id]:
+                    found += matcher.step(Observation(frame.t, person))
+        for absent in [id_ for id_, seen_t in self._seen_t.items() if frame.t - seen_t > PARAMS.absence_s]:
+            found += [candidate for matcher in self._matchers[absent] for candidate in matcher.finish()]
+            if frame.t - self._seen_t[absent] > MAX_GAP_S:
+                del self._matchers[absent], self._seen_t[absent]
+        return found
 
-    def _scores(self, person: int, seconds: float) -> Scores:
-        watchers = (
-            list(self._watchers.get(person, ())) if self._last.t - self._seen_t.get(person, -math.inf) < seconds else []
-        )
-        watchers += self._depth_watchers if person in (self._operator, NOBODY.id) else ()
-        scores: dict[str, dict[str, float]] = {}
-        for matcher in watchers:
+    def _match_depth(self, frame: Frame) -> list[Candidate]:
+        person, keypoints = frame.primary or Person(UNTRACKED), None
+        if frame.crop and self._depth_matchers and self._is_readable(person):
+            keypoints = self._quantizer.step(frame.t, frame.crop)
+        observation = Observation(frame.t, person, keypoints)
+        return [candidate for matcher in self._depth_matchers for candidate in matcher.step(observation)]
+
+    def _is_readable(self, person: Person) -> bool:
+        """From behind, the body hides most gestures, and trackers guess the arms."""
+        return self._engine.matches_backs or not person.is_turned_away
+
+    def _report(self, found: list[Candidate], is_last: bool) -> Report:
+        frame, people = self._frame, tuple(map(PersonState.of, self._frame.people or ()))
+        candidates = self._with_pipeline_scores(found) if found else found
+        return Report(frame.sensor, frame.t, people, candidates, frame.primary.id if frame.primary else None, is_last)
+
+    def _with_pipeline_scores(self, found: list[Candidate]) -> list[Candidate]:
+        @cache
+        def standings(person: int, end: float) -> dict[str, _Standings]:
+            seconds = self._frame.t - end + PARAMS.end_disagreement_s
+            return {pipeline: _Standings(scores) for pipeline, scores in self._scores(person, seconds).items()}
+
+        def scored(candidate: Candidate) -> Candidate:
+            label, own = candidate.label, candidate.pipeline
+            scores = {own: PipelineScore(candidate.score, 1.0, None, None)}
+            for pipeline, standing in standings(candidate.person, candidate.span.end).items():
+                if label in standing.scores:
+                    scores[pipeline] = standing.of(
+                        label, candidate.score if pipeline == own else standing.scores[label]
+                    )
+            return replace(candidate, pipeline_scores=scores)
+
+        return [scored(candidate) if _is_complete_match(candidate) else candidate for candidate in found]
+
+    def _scores(self, person: int, seconds: float) -> dict[str, Scores]:
+        """By pipeline."""
+        matchers = self._depth_matchers if person in (self._last_primary, UNTRACKED) else []
+        if self._frame.t - self._seen_t.get(person, -math.inf) < seconds:
+            matchers = self._matchers[person] + matchers
+        scores: dict[str, Scores] = {}
+        for matcher in matchers:
             scores.setdefault(matcher.pipeline, {}).update(matcher.scores(seconds))
         return scores
+
+
+class _Standings:
+    """One pipeline's scores for one performance."""
+
+    def __init__(self, scores: Scores) -> None:
+        self.scores, self._best_two = scores, heapq.nsmallest(2, scores, key=scores.__getitem__)
+
+    def of(self, label: Label, score: float) -> PipelineScore:
+        own = score if math.isfinite(score) else None
+        rival = next((other for other in self._best_two if other != label and math.isfinite(self.scores[other])), None)
+        if rival is None:
+            return PipelineScore(own, 1.0, None, None)
+        name = f"not {rival.gesture}" if rival.role == "counterexample" else rival.gesture
+        return PipelineScore(own, 1.0, name, self.scores[rival])
+
+
+def _is_complete_match(candidate: Candidate) -> bool:
+    match candidate:
+        case MotionCandidate(is_complete=True) | PoseCandidate(state="still"):
+            return candidate.label.role == "example"
+    return False

@@ -2,7 +2,8 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Protocol
 
 import numpy as np
@@ -28,6 +29,7 @@ MAX_SIDE = 1280  # of a picture: enough for the hands of someone four metres awa
 CROP_SHAPE, CROP_PIXEL_M, CROP_RATE_HZ = (120, 160), 0.0115, 15.0
 MAX_CROP_GAP_S = 0.45  # crops further apart were framed differently, and show no movement
 CHEST_LEVEL, FAR_LEVEL = 170, 255
+_TURNED_AWAY_RAD = 2.0  # well past side-on, which a throw or a kick may reach
 _TYPICAL_FOCAL_SIDES = 0.87  # a webcam's focal length, in its picture's longer side: about 60° across
 
 
@@ -71,13 +73,19 @@ class Person:
     hands: Floats | None = None
     measured: bool = False
 
-    @property
-    def place(self) -> Floats | None:
-        """The middle of what is seen of the body."""
-        seen = None if self.body is None else self.body[np.isfinite(self.body[:, 0])]
-        return seen.mean(axis=0) if seen is not None and len(seen) else None
+    @cached_property
+    def place(self) -> tuple[float, float] | None:
+        """x and z of the middle of what is seen of the body."""
+        if self.body is None or not len(seen := self.body[np.isfinite(self.body[:, 0])]):
+            return None
+        x, _, z = seen.sum(axis=0).tolist()
+        return x / len(seen), z / len(seen)
 
     @property
+    def is_turned_away(self) -> bool:
+        return self.turn > _TURNED_AWAY_RAD
+
+    @cached_property
     def turn(self) -> float:
         """Radians from facing the camera, either way. 0 if that is not known."""
         if self.body is None:
@@ -88,7 +96,7 @@ class Person:
 
 @dataclass(frozen=True, eq=False)
 class DepthCrop:
-    """The operator in a small picture: CROP_SHAPE, the head always in one place, and CROP_PIXEL_M to a pixel.
+    """The primary person in a small picture: CROP_SHAPE, the head always in one place, and CROP_PIXEL_M to a pixel.
 
     depth: levels of about 5 mm, with the chest at CHEST_LEVEL and the background at FAR_LEVEL. It has no holes.
     """
@@ -105,8 +113,8 @@ class Frame:
     depth: (height, width), uint16 millimetres or uint8 relative, darker nearer. 0 is a hole.
     intrinsics: the colour picture's, or without one the depth's. The depth shows the same view, at any size.
     people: None until a device or the tracker has looked for them.
-    vacant: none of the people commands. Otherwise the first does.
     crop: made from the depth, for CROP_RATE_HZ frames a second.
+    has_primary: the first of the people is the primary one, whom the crop shows. Otherwise all are bystanders.
     """
 
     t: float
@@ -116,11 +124,23 @@ class Frame:
     people: tuple[Person, ...] | None = None
     sensor: str = ""
     crop: DepthCrop | None = None
-    vacant: bool = False
+    has_primary: bool = True
 
     @property
-    def operator(self) -> Person | None:
-        return self.people[0] if self.people and not self.vacant else None
+    def primary(self) -> Person | None:
+        return self.people[0] if self.people and self.has_primary else None
+
+    def with_primary(self, id_: int | None) -> Frame:
+        """With that person first, or without a primary one if they are not there."""
+        if self.primary and self.primary.id == id_:
+            return self
+        people = tuple(sorted(self.people or (), key=lambda person: person.id != id_))
+        return replace(self, people=people, has_primary=bool(people) and people[0].id == id_)
+
+    def of_person(self, id_: int) -> Frame:
+        """With that person as the primary one, and without a crop that shows somebody else."""
+        shows_another = self.primary is not None and self.primary.id != id_
+        return replace(self.with_primary(id_), crop=None if shows_another else self.crop)
 
 
 class Recording(Protocol):

@@ -44,8 +44,8 @@ class Track:
 
     @classmethod
     def of(cls, frames: Sequence[Frame]) -> Track:
-        """Of the operator."""
-        people = [frame.operator or Person(0, measured=True) for frame in frames]
+        """Of each frame's primary person."""
+        people = [frame.primary or Person(0, measured=True) for frame in frames]
         crops = {frame.t: (frame.crop.grey, frame.crop.depth) for frame in frames if frame.crop}
         return cls(
             np.array([frame.t for frame in frames], np.float64),

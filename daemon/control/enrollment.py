@@ -3,10 +3,11 @@
 import asyncio
 import logging
 import secrets
+import time
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
 from functools import partial
-from typing import Any
+from typing import Any, Protocol
 
 from gestured.daemon import messages
 from gestured.daemon.control.requests import Busy, Capture, Enroll, Search, Stopping
@@ -28,20 +29,25 @@ _Get = Callable[[Callable[[str], None]], Awaitable[_Shown]]
 _Use = Callable[[PackedDemonstration, SensorRunner], Awaitable[dict[str, Any]]]
 
 
-class Enroller:
-    """`silence` is told when gestures must stop being commands, and when they may go on.
+class EnrollmentHost(Protocol):
+    def set_enrolling(self, enrolling: bool) -> None:
+        """Meanwhile, gestures are no commands."""
 
-    A job that is waited for ends when its client is `gone`. Otherwise it would store the next movement of anyone.
-    """
+    def may_teach(self, sensor: str) -> bool:
+        """Whether the primary person at this sensor is one who may command."""
+
+
+class Enroller:
+    """A job that is waited for ends when its client is `gone`. Otherwise it would store the next movement of anyone."""
 
     def __init__(
         self,
         runners: Sequence[SensorRunner],
         vocabulary: Vocabulary,
         publisher: Publisher,
-        silence: Callable[[bool], None],
+        host: EnrollmentHost,
     ) -> None:
-        self._runners, self._vocabulary, self._publisher, self._silence = runners, vocabulary, publisher, silence
+        self._runners, self._vocabulary, self._publisher, self._host = runners, vocabulary, publisher, host
         self._job: asyncio.Task[dict[str, Any]] | None = None
         self._cancelled = asyncio.Event()
         self._is_closed = self.live = False
@@ -133,7 +139,7 @@ class Enroller:
     def _set_live(self, live: bool) -> None:
         if live != self.live:
             self.live = live
-            self._silence(live)
+            self._host.set_enrolling(live)
 
     async def _until_cancelled(self, gone: asyncio.Event | None) -> _Shown:
         await first_of(*(event.wait() for event in (self._cancelled, gone) if event))
@@ -144,14 +150,20 @@ class Enroller:
         return next((runner for runner in self._runners if not runner.ended), self._runners[0])
 
     async def _record(self, request: messages.Record, announce: Callable[[str], None]) -> _Shown:
-        """The first sensor to see a whole demonstration gives it."""
+        """The first sensor to see a whole demonstration by the operator gives it."""
         self._set_live(True)
         runners = [runner for runner in self._runners if not runner.ended]
         refusals: list[GesturedError] = []
 
         async def record_at(runner: SensorRunner) -> _Shown:
             try:
-                return await runner.ask(request), runner
+                deadline, timeout_s = time.monotonic() + request.timeout_s, request.timeout_s
+                while timeout_s > 0:
+                    shown = await runner.ask(messages.Record(request.kind, timeout_s))
+                    if self._host.may_teach(runner.name):
+                        return shown, runner
+                    timeout_s = deadline - time.monotonic()
+                raise EnrollmentError(f"only a bystander at {runner.name} showed something, and not the operator")
             except GesturedError as refusal:
                 refusals.append(refusal)
                 if len(refusals) < len(runners):

@@ -39,6 +39,7 @@ class _WithSettings(_Request, frozen=True):
     sensitivity: Sensitivity | UnsetType = UNSET
     priority: bool | UnsetType = UNSET
     anyone: bool | UnsetType = UNSET
+    resume: bool | UnsetType = UNSET
     kind: Kind | None = None
 
     @property

@@ -15,7 +15,7 @@ from typing import NoReturn
 
 from gestured.daemon.process.child import ChildDied
 from gestured.daemon.process.roles import ROLES
-from gestured.models.tracking.options import TrackingOptions
+from gestured.pipelines.options import TrackingOptions
 from gestured.pipelines.registry import import_pipelines
 from gestured.sensors.process.channel import HELPER_ALIVE_S, Alive, Answer, Channel
 from gestured.sensors.process.shared import Descriptor
@@ -43,7 +43,7 @@ class Launcher:
         gc.disable()  # collections would slow the loading, and find next to nothing
         import_module("gestured.daemon.worker")
         import_pipelines()  # all of them, since a reload may switch one on
-        observer = import_module("gestured.models.tracking.observer")
+        observer = import_module("gestured.pipelines.observer")
         observer.Observer(setup.tracking, setup.has_pictures)  # loads the networks, which are cached
         gc.freeze()  # a full collection over the compiler's objects would cost a frame or two, and copy their pages
         gc.enable()

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from gestured.models.tracking.observer import Observer
-from gestured.models.tracking.options import TrackingOptions
+from gestured.pipelines.observer import Observer
+from gestured.pipelines.options import TrackingOptions
 from gestured.sensors.files import write_whole
 from gestured.sensors.recordings.writer import write_recording
 from gestured.sensors.simulation.performer import Cue, Performer

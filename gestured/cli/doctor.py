@@ -10,7 +10,7 @@ from gestured.daemon.config import Config, load_config
 from gestured.models.library.sqlite_file import StoredLibrary
 from gestured.models.tracking.heads import face_finder
 from gestured.models.tracking.tracker import finders
-from gestured.pipelines.coverage import engage_problem
+from gestured.pipelines.coverage import option_problems
 from gestured.sensors.diagnostics import cameras, measured
 from gestured.sensors.errors import GesturedError
 from gestured.sensors.findings import Finding
@@ -44,8 +44,8 @@ def doctor(args: Namespace) -> None:
 
 def _check_library(config: Config) -> str:
     library = StoredLibrary(config.library_path)
-    engage = engage_problem(config.operator.engage, {gesture.name: gesture.settings for gesture in library.intact()})
-    if problems := [*library.problems(), *filter(None, [engage])]:
+    settings = {gesture.name: gesture.settings for gesture in library.intact()}
+    if problems := [*library.problems(), *option_problems(config, settings)]:
         raise GesturedError(problems[0] + (". `gestured list` has the others" if problems[1:] else ""))
     return f"{len(library.gestures)} gestures in {config.library_path}"
 

@@ -109,6 +109,6 @@ def _is_database(path: Path) -> bool:
 
 
 def _table(gestures: list[dict[str, Any]]) -> str:
-    columns = ("name", "kind", "examples", "enabled", "either_hand", "sensitivity", "priority", "anyone")
+    columns = ("name", "kind", "examples", "enabled", "either_hand", "sensitivity", "priority", "anyone", "resume")
     cells = [[gesture[column] for column in columns] for gesture in gestures]
     return table(columns, [[("no", "yes")[cell] if isinstance(cell, bool) else cell for cell in row] for row in cells])

@@ -111,7 +111,9 @@ def _parser() -> argparse.ArgumentParser:
         "reject", "library.reject", "say that the last event was no gesture, so that it is not again", *_CLIENT
     )
     sub.add_argument("name", nargs="?", metavar="NAME", help="the last event of this gesture")
-    sub = command("mode", "library.mode", "switch on only these gestures, until the daemon restarts", *_CLIENT)
+    sub = command(
+        "mode", "library.mode", "switch on only these gestures, until the daemon restarts or reloads", *_CLIENT
+    )
     sub.add_argument("names", nargs="*", metavar="NAME", help="without any, all")
     sub = command("export", "library.export", "write all gestures to a JSON file", *_LIBRARY)
     sub.add_argument("file", type=Path, nargs="?", metavar="FILE", help="standard output if left out")
@@ -176,5 +178,6 @@ def _add_settings(sub: argparse.ArgumentParser) -> None:
         ("--either-hand", "also accept its mirror image"),
         ("--priority", "go on working during enrolment, and win over other gestures"),
         ("--anyone", "accept it from bystanders too"),
+        ("--resume", "let a pose that is still held begin again at once, as suits 'stop'"),
     ):
         sub.add_argument(flag, action=argparse.BooleanOptionalAction, help=effect)

@@ -9,8 +9,8 @@ from pathlib import Path
 
 from gestured.cli.output import result, say
 from gestured.daemon.config import load_config
-from gestured.models.tracking.observer import Observer
-from gestured.models.tracking.options import TrackingOptions
+from gestured.pipelines.observer import Observer
+from gestured.pipelines.options import TrackingOptions
 from gestured.sensors.errors import GesturedError
 from gestured.sensors.files import write_whole
 from gestured.sensors.frames import Frame

@@ -5,6 +5,8 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
+import msgspec
+
 from gestured.clip import Clip
 from gestured.evaluation.scoring import RANKS, Tally
 from gestured.evaluation.suite import Row, SuiteError, read_suite
@@ -31,7 +33,7 @@ def evaluate(suite: Path, options: Options) -> Tally:
     tally, clips = Tally(), _Clips(suite, rows)
     with tqdm(total=len(rows), desc=suite.name, unit="row", disable=None, leave=False) as progress:
         for episode in episodes.values():
-            recognizer = Recognizer(options=options)
+            recognizer = Recognizer(options=msgspec.structs.replace(options, mode=None))  # it names other gestures
             for row in episode["enroll"]:
                 with clips.use([row]) as clip:
                     try:

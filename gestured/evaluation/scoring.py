@@ -10,7 +10,8 @@ from typing import Any
 from rapidfuzz.distance import Levenshtein
 
 from gestured.evaluation.suite import IGNORED, Row
-from gestured.pipelines.decision.decider import Event
+from gestured.pipelines.decision.events import Event
+from gestured.pipelines.spans import Span
 
 RANKS = (1, 10, 20)
 _SLACK_S = 0.25
@@ -85,8 +86,8 @@ class Tally:
 
 
 def _covers(row: Row, event: Event) -> bool:
-    middle = (event.start + event.end) / 2
-    return (row.start is None or middle >= row.start - _SLACK_S) and (row.end is None or middle <= row.end + _SLACK_S)
+    start, end = -math.inf if row.start is None else row.start, math.inf if row.end is None else row.end
+    return Span(start - _SLACK_S, end + _SLACK_S).surrounds(Span(event.start, event.end).middle)
 
 
 def _ratio(part: float, whole: float) -> float | None:

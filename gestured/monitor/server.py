@@ -61,7 +61,7 @@ class Monitor(ThreadingHTTPServer):
             self._take = take = self._control.request(op)
             camera = Intrinsics.typical(640, 480)
             frames = read_track(base64.b64decode(take["track"])).frames()
-            figure = [{"t": f.t, "lines": lines(f.operator, camera) if f.operator else []} for f in frames]
+            figure = [{"t": f.t, "lines": lines(f.primary, camera) if f.primary else []} for f in frames]
             return {"kind": take["kind"], "frames": figure}
         if op == "keep" and self._take:
             return self._control.enroll(fields.get("name", ""), track=self._take["track"], kind=self._take["kind"])

@@ -45,8 +45,11 @@ def exported(gestures: Iterable[Gesture]) -> Any:
     def packed(examples: Iterable[Example]) -> list[_Example]:
         return [_Example(example.content) for example in examples]
 
-    entries = [_Gesture(g.name, g.settings, packed(g.examples), packed(g.counterexamples)) for g in gestures]
-    return msgspec.to_builtins(_Document("gestured", FORMAT_VERSION, entries))
+    def entry(gesture: Gesture) -> Any:
+        whole = _Gesture(gesture.name, gesture.settings, packed(gesture.examples), packed(gesture.counterexamples))
+        return msgspec.to_builtins(whole) | {"settings": gesture.settings.stored()}
+
+    return msgspec.to_builtins(_Header("gestured", FORMAT_VERSION)) | {"gestures": list(map(entry, gestures))}
 
 
 def imported(document: Any) -> list[Gesture]:

@@ -60,6 +60,11 @@ class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     sensitivity: Sensitivity = 1.0
     priority: bool = False
     anyone: bool = False
+    resume: bool = False
+
+    def stored(self) -> dict[str, Any]:
+        """Without `resume` while that is off, so that 0.2.0, which does not know it, still reads the gesture."""
+        return {name: value for name, value in msgspec.structs.asdict(self).items() if name != "resume" or value}
 
     def changed(self, changes: dict[str, Any]) -> Settings:
         try:

@@ -100,7 +100,7 @@ def write_gesture(db: sqlite3.Connection, name: str, gesture: Gesture | None, st
         return
     db.execute(
         "INSERT INTO gestures VALUES (?, ?) ON CONFLICT (name) DO UPDATE SET settings = excluded.settings",
-        (name, msgspec.json.encode(gesture.settings).decode()),
+        (name, msgspec.json.encode(gesture.settings.stored()).decode()),
     )
     had = (stored.examples, stored.counterexamples) if stored else ((), ())
     for is_counter, wanted in enumerate((gesture.examples, gesture.counterexamples)):

@@ -62,7 +62,7 @@ class DepthCropper:
 
     def observe(self, frame: Frame) -> Frame:
         """The frame with its `crop`, if one is due. That is the last one again if nothing has moved since."""
-        if (depth := frame.depth) is None or frame.vacant or not self._limiter.accepts(frame.t):
+        if (depth := frame.depth) is None or not frame.has_primary or not self._limiter.accepts(frame.t):
             return frame
         if frame.t - self._searched_t >= PARAMS.head_interval_s and self._reframe(frame, depth):
             # This gap tells the pipelines that the next crop is framed differently.

@@ -94,8 +94,8 @@ def head_by_face(frame: Frame, depth: Depth, last: Head | None, only_there: bool
 
 
 def head_by_joints(frame: Frame, depth: Depth) -> Head | None:
-    """The operator's, where a tracker sees them."""
-    if not frame.operator or frame.operator.body is None or not (joint := frame.operator.body[HEAD])[2] > 0:
+    """The primary person's, where a tracker sees them."""
+    if not frame.primary or frame.primary.body is None or not (joint := frame.primary.body[HEAD])[2] > 0:
         return None
     height, width = (depth if frame.color is None else frame.color).shape[:2]
     camera = (frame.intrinsics or Intrinsics.typical(width, height)).scaled(depth.shape[1] / width)

@@ -41,8 +41,8 @@ class Recorder:
         if self._deadline is None:
             self._deadline = frame.t + self._timeout_s
         self._frames.append(frame)
-        self._anyone_seen |= bool(frame.operator or frame.crop)
-        if frame.operator and frame.operator.body is not None:
+        self._anyone_seen |= bool(frame.primary or frame.crop)
+        if frame.primary and frame.primary.body is not None:
             self._body_t = frame.t
         if frame.t - self._checked_t < PARAMS.check_interval_s:
             return None

@@ -7,12 +7,12 @@ from functools import partial
 import numpy as np
 
 from gestured.models.library.settings import Kind
+from gestured.pipelines.candidates import Side
 from gestured.pipelines.hands.acting_hands import HandLinker, acting_hands
 from gestured.pipelines.hands.parameters import HAND_MODEL as PARAMS
 from gestured.pipelines.hands.parameters import MATCHING
 from gestured.pipelines.matching.posture_model import PoseTolerance, Reader, Reading
 from gestured.pipelines.matching.postures import Part, PostureLayout
-from gestured.pipelines.protocol import Side
 from gestured.sensors import frames
 from gestured.sensors.frames import Floats, Person, Times
 from gestured.sensors.hand_geometry import PALM, RIGHTNESS, SIZE, TIPS, WRIST, length, palm_measures, palm_size

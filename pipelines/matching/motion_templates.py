@@ -7,12 +7,12 @@ from functools import cached_property
 
 import numpy as np
 
+from gestured.pipelines.candidates import Label, Side
 from gestured.pipelines.matching.dtw import frame_costs, warp_distance
 from gestured.pipelines.matching.parameters import MOTIONS as PARAMS
 from gestured.pipelines.matching.parameters import SpottingParameters
 from gestured.pipelines.matching.postures import RATE_HZ, PostureLayout, stretched, with_headings
-from gestured.pipelines.matching.spotting import Check, TemplateSet
-from gestured.pipelines.protocol import Side
+from gestured.pipelines.matching.spotting import Check, MotionTemplates, new_template_id
 from gestured.sensors.frames import Flags, Floats
 from gestured.sensors.kernel import kernel
 
@@ -25,8 +25,7 @@ class Motion:
     """postures: (ticks, values), trimmed. `frames` are its features, multiplied by `weights`."""
 
     def __init__(self, layout: PostureLayout, postures: Floats) -> None:
-        self._layout = layout
-        self.postures = postures
+        self.id, self._layout, self.postures = new_template_id(), layout, postures
         ranges = layout.lengths(postures.std(axis=0))
         self.involvement: Floats = ranges / max(float(ranges.max()), 1e-6)
         used = self.involvement**PARAMS.involvement_power
@@ -86,21 +85,31 @@ class Motion:
 
 
 @dataclass(frozen=True)
-class MotionEntry:
+class PostureMotionEntry:
     """One way to make a gesture. Scores are multiplied by `strictness`."""
 
-    gesture: str
-    motion: Motion
+    label: Label
+    group: str | None
     side: Side | None
+    motion: Motion
     strictness: float
 
+    @property
+    def template_id(self) -> int:
+        return self.motion.id
 
-class MotionTemplates(TemplateSet):
+    def score(self, performance: Floats) -> float:
+        return self.motion.score(performance) * self.strictness
+
+
+class PostureMotions(MotionTemplates):
     """A stream's ticks are its postures."""
 
-    entries: Sequence[MotionEntry]
+    entries: Sequence[PostureMotionEntry]
 
-    def __init__(self, layout: PostureLayout, parameters: SpottingParameters, entries: Sequence[MotionEntry]) -> None:
+    def __init__(
+        self, layout: PostureLayout, parameters: SpottingParameters, entries: Sequence[PostureMotionEntry]
+    ) -> None:
         lengths = [len(entry.motion.frames) for entry in entries]
         super().__init__(parameters, entries, lengths, [entry.motion.tolerance / entry.strictness for entry in entries])
         self.layout = layout
@@ -120,8 +129,7 @@ class MotionTemplates(TemplateSet):
         return bool(np.abs(ticks - ticks[-1]).max() < PARAMS.idle_range)
 
     def verify(self, index: int, performance: Floats, proposed: float) -> Check:
-        entry = self.entries[index]
-        score = entry.motion.score(performance) * entry.strictness
+        score = self.entries[index].score(performance)
         return Check(score, float(np.linalg.norm(np.diff(performance, axis=0), axis=1).sum()) if score < 1 else 0)
 
     def is_near_miss(self, index: int, performance: Floats) -> bool:

@@ -15,6 +15,8 @@ class SpottingParameters:
     max_wait_ticks: int = 60  # for a rival
     rival_cover: float = 0.5
     rival_frames_left: int = 3  # with no more left, it will be proposed within the confirmation
+    under_way_score: float = 1.3  # a path of a gesture that is matched alone may still match below this
+    min_under_way_ticks: int = 3  # every template has a path that has only just begun
     confirm_ticks: int = 2  # in which a slightly longer span may still be better
     max_proposals: int = 4  # verified in one tick, which bounds the cost of a large library
     warp_penalty: float = 0.07  # for each step off the diagonal
@@ -80,8 +82,12 @@ class PoseParameters:
     lost_s: float = 0.3  # a hand or an arm may be unseen for this long, and still hold its pose
     max_candidates: int = 4  # the nearest poses that are followed, which bounds the cost of a large library
     path_weight: float = 0.6  # a pose may be held anywhere, but not on the move
-    carried_distance: float = 0.14  # about a palm: a hand that goes this far into view or out of it was not hidden
+    carried_distance: float = (
+        0.14  # about a palm: a hand that rises this far into view, or sinks out of it, was not hidden
+    )
     carried_ticks: int = 8  # within which it does so on its way out
+    entering_ticks: int = 15  # before a pose is near, in which the person may be seen outside it
+    idle_weight: float = 0.5  # a part that weighs no more in a pose is only at rest, and need not be seen
     # The way into a pose is about straight. Any further way was fidgeting, which passes through all poses.
     restless_ticks: int = 30
     direct_travel: float = 2.2  # times the furthest distance from the pose

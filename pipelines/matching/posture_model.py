@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from typing import Protocol
 
 from gestured.models.library.settings import Kind
+from gestured.pipelines.candidates import Side
 from gestured.pipelines.matching.parameters import ModelParameters
 from gestured.pipelines.matching.postures import PostureLayout
-from gestured.pipelines.protocol import Side
 from gestured.sensors.frames import Floats, Person, Times
 from gestured.sensors.track import Track
 

@@ -77,6 +77,11 @@ class PostureLayout:
         """(parts,): which ones a demonstration with these postures says something about."""
         return np.asarray(~self._optional | (self.lengths(postures - self.neutral).max(axis=0) > 1e-4))
 
+    def heights(self, postures: Floats) -> Floats:
+        """(T,): how high up its path a hand is. 0 for a layout without a path."""
+        path = np.flatnonzero(~self.anchored)
+        return -postures[:, path[1]] if len(path) else np.zeros(len(postures), np.float32)
+
     def lengths(self, vectors: Floats) -> Floats:
         """(…, values) to (…, parts): the length of each part's share."""
         return np.asarray(np.sqrt(np.add.reduceat(vectors**2, self.bounds[:-1], axis=-1)), np.float32)
@@ -91,6 +96,10 @@ class Resampler:
         self._last = layout.neutral.copy()
         self._area = np.zeros_like(self._last)
         self._seen_t = np.full(len(self._last), -np.inf)
+
+    def hidden(self, t: float) -> Flags:
+        """The values that have been unseen for so long that their neutral ones stand in."""
+        return np.asarray(t - self._seen_t > self._layout.timeout_s)
 
     def push(self, t: Times, postures: Floats) -> tuple[Times, Floats]:
         layout = self._layout

@@ -6,10 +6,10 @@ from functools import cache
 import numpy as np
 
 from gestured.models.library.settings import Kind
+from gestured.pipelines.candidates import Side
 from gestured.pipelines.matching.parameters import ModelParameters
 from gestured.pipelines.matching.posture_model import MIN_DISTINCTNESS, PoseTolerance, Reader, Reading
 from gestured.pipelines.matching.postures import RATE_HZ, Part, PostureLayout
-from gestured.pipelines.protocol import Side
 from gestured.pipelines.skeleton.limbs import FOREARM_M, LEG_BONE_M, LIMBS, TRUNK_M, UPPER_ARM_M, limbs
 from gestured.pipelines.skeleton.parameters import BODY_MODEL as PARAMS
 from gestured.pipelines.skeleton.parameters import MATCHING

@@ -9,8 +9,7 @@ import pytest
 
 from gestured import Clip, Recognizer
 from gestured.models.library.exports import exported, imported
-from gestured.models.tracking.options import Zone
-from gestured.pipelines.options import OperatorOptions, Options
+from gestured.pipelines.options import OperatorOptions, Options, Zone
 from gestured.sensors.frames import Frame
 from gestured.sensors.recordings.writer import write_recording
 from gestured.sensors.simulation.performer import DOWN, MOTIONS, Performer
