@@ -3,8 +3,9 @@ PYTHON ?= python$(VERSION)
 BIN := .venv/bin
 CREATED := .venv/for-python-$(VERSION)
 READY := .venv/installed
+COMPILE := uv pip compile --quiet --upgrade --universal --python-version $(VERSION) --no-header --no-annotate
 
-.PHONY: demo test lint install lock
+.PHONY: demo test lint install install-training lock
 
 demo: $(READY)
 	$(BIN)/gestured demo
@@ -18,6 +19,9 @@ lint: $(READY)
 	$(BIN)/mypy
 
 install: $(READY)
+
+install-training: $(READY)
+	$(BIN)/pip install --quiet -r requirements-training.lock
 
 $(READY): $(CREATED) requirements.lock pyproject.toml hatch_build.py
 	$(BIN)/pip install --quiet -r requirements.lock -e .
@@ -36,5 +40,5 @@ $(CREATED):
 
 # Needs uv.
 lock:
-	uv pip compile --quiet --upgrade --universal --python-version $(VERSION) --no-header --no-annotate --group dev \
-		pyproject.toml -o requirements.lock
+	$(COMPILE) --group dev pyproject.toml -o requirements.lock
+	$(COMPILE) --group training --constraints requirements.lock -o requirements-training.lock

@@ -27,6 +27,13 @@ def clip(track):
         return Clip(saved(track, Path(folder) / "clip.npz"))
 
 
+def scene(frames):
+    """A clip with any people in it. A track's file can hold only one."""
+    made = clip(Track.of(frames))
+    object.__setattr__(made._recording, "frames", lambda *_: iter(frames))
+    return made
+
+
 def shown(gesture, seed=0, **how):
     return Performer(seed).rest(1).perform(gesture, **how).rest(1.2)
 

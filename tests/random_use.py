@@ -17,30 +17,36 @@ from itertools import pairwise
 
 import zmq
 
+from gestured import Recognizer
 from gestured.client import LEASE_S, Subscriber
 from gestured.models.library.exports import imported
 from gestured.models.library.sqlite_file import StoredLibrary
 from tests.faults import holding_arguments
-from tests.harness import flip_a_byte, shown
+from tests.harness import clip, flip_a_byte, shown
 from tests.loads import in_base64
 from tests.processes import Daemon, wait_for
 
 NAMES = "a", "b", "ü ✌", "d"
 _SETTLING_S = 0.3  # after a fault is over, until the messages about it have been sent
+_LOOP_S = 2.1  # of the performer, who holds 'stop' once in it
 
 
 class RandomUse:
-    """`model` has each gesture's count of examples and its sensitivity. 'stop' is held again and again throughout."""
+    """`model` has each gesture's count of examples and its sensitivity.
+
+    The priority pose 'stop' is held again and again throughout, and 'twin' is that very performance.
+    """
 
     ACTIONS = {  # noqa: RUF012
         **dict.fromkeys(("enroll", "change", "rename", "remove", "reimport", "bad_request", "listen"), 3),
         **dict.fromkeys(("reload", "kill_child", "slow_client", "search", "abandon_enrolment"), 2),
+        **dict.fromkeys(("switch_twin", "switch_mode"), 2),
         **dict.fromkeys(("kill_during_enrolment", "harm_the_file"), 1),
     }
 
     def __init__(self, daemon, library, seed, resources):
         self.daemon, self.library, self.dice, self.resources = daemon, library, random.Random(seed), resources
-        self.model = {"stop": (1, 1.0)}
+        self.model = {"stop": (1, 1.0), "twin": (1, 1.0)}
         self.takes = [in_base64(shown(name, seed).track(15)) for name in ("swipe", "circle", "clap")]
         self.context = resources.enter_context(zmq.Context())
         self.context.linger = 0
@@ -51,6 +57,9 @@ class RandomUse:
     @classmethod
     def run(cls, home, seed, steps):
         arguments, phases, finished = holding_arguments(home), [], threading.Event()
+        recognizer = Recognizer(library=home / "library.db")
+        recognizer.library.rename("stop", "twin")
+        recognizer.enroll("stop", clip(shown("stop", 5)), priority=True)
         with Daemon(home, *arguments) as daemon, ExitStack() as resources:
 
             def be_a_robot():
@@ -86,12 +95,20 @@ class RandomUse:
             assert re.fullmatch(pattern, "".join(message["phase"][0] for message in held))
             self.holds += sum(message["phase"] == "begin" for message in held)
             assert all(m["reason"] == "released" or self._in_fault(m) for m in held if m["phase"] == "end")
+            begins = pairwise(message for message in held if message["phase"] == "begin")
+            assert all(_sent_t(b) - _sent_t(a) < 1.5 * _LOOP_S or self._has_fault(a, b) for a, b in begins), (
+                "always heard"
+            )
+            assert not any(topic == "gesture/twin/" for topic, _ in own), "and never taken for its twin"
             renewals = [(a, b) for a, b in pairwise(held) if a["phase"] != "end" and not self._in_fault(b)]
             beats = pairwise(message for topic, message in own if topic == "heartbeat/")
             assert all(_sent_t(b) - _sent_t(a) < LEASE_S for a, b in (*renewals, *beats))
 
     def _in_fault(self, message):
         return any(start <= _sent_t(message) <= end + _SETTLING_S for start, end in self.faults)
+
+    def _has_fault(self, first, last):
+        return any(start <= _sent_t(last) and _sent_t(first) <= end + _SETTLING_S for start, end in self.faults)
 
     def exported(self):
         self.daemon.drain()
@@ -133,6 +150,14 @@ class RandomUse:
     def remove(self):
         if self.expect((name := self.dice.choice(NAMES)) in self.model, op="remove", name=name):
             del self.model[name]
+
+    def switch_twin(self):
+        self.expect(True, op="set", name="twin", enabled=self.dice.random() < 0.5)
+        self.listen()
+
+    def switch_mode(self):
+        self.expect(True, op="mode", gestures=self.dice.choice([None, [], ["twin"]]))
+        self.listen()
 
     def reimport(self):
         document, conflict = self.daemon.ask(op="export")["library"], self.dice.choice(["refuse", "merge", "replace"])

@@ -1,8 +1,9 @@
 """A hand as six numbers: how each finger is bent, and how the palm is turned. Each has an autoencoder of its own."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -16,8 +17,6 @@ ENCODER_LAYERS = 3  # two hidden ones, and the code
 _FROM = np.array([(4, 3, 2), *((tip, tip - 1, tip - 2) for tip in TIPS[1:])])
 _TO = np.array([(0, 0, 0), *((tip - 2, tip - 3, 0) for tip in TIPS[1:])])
 
-Layer = tuple[Floats, Floats]  # (GROUPS, inputs, outputs) weights, and (GROUPS, 1, outputs) biases
-
 
 def decomposed(hands: Floats) -> Floats:
     """(T, 21, 3) to (GROUPS, T, GROUP_VALUES): five fingers' bends, and the palm's turnover, pitch and yaw."""
@@ -28,13 +27,15 @@ def decomposed(hands: Floats) -> Floats:
     return np.asarray(np.concatenate([bends, palm[:, None]], axis=1).transpose(1, 0, 2))
 
 
-def activations(layers: Sequence[Layer], groups: Floats) -> list[Floats]:
-    """The input and every layer's output. Codes and reconstructions are linear."""
-    values = [groups]
+def forward(layers: Sequence[tuple[Any, Any]], groups: Any, tanh: Callable[[Any], Any] = np.tanh) -> Any:
+    """For NumPy's arrays, or with its `tanh` for PyTorch's. Codes and reconstructions are linear.
+
+    layers: (GROUPS, inputs, outputs) weights, and (GROUPS, 1, outputs) biases.
+    """
     for number, (weights, biases) in enumerate(layers, 1):
-        summed = values[-1] @ weights + biases
-        values.append(np.tanh(summed) if number % ENCODER_LAYERS else summed)
-    return values
+        groups = groups @ weights + biases
+        groups = tanh(groups) if number % ENCODER_LAYERS else groups
+    return groups
 
 
 def standardised(hands: Floats) -> Floats:
@@ -46,7 +47,7 @@ def standardised(hands: Floats) -> Floats:
 def encoded(frames: Floats) -> Floats:
     """What `standardised` gives, to (T, GROUPS) codes of about unit spread."""
     layers = [(_stored()[f"weights{n}"], _stored()[f"biases{n}"]) for n in range(ENCODER_LAYERS)]
-    codes = activations(layers, frames.reshape(len(frames), GROUPS, GROUP_VALUES).transpose(1, 0, 2))[-1]
+    codes = forward(layers, frames.reshape(len(frames), GROUPS, GROUP_VALUES).transpose(1, 0, 2))
     return np.ascontiguousarray(codes[..., 0].T, np.float32)
 
 

@@ -95,6 +95,8 @@ class Decider:
                 self._motions.note_command(sensor, pose)
             if hold := self._holds.put(holder, pose, agreeing_pipelines(pose), report.t):
                 begun.append((hold, holder, pose))
+            if self._permissions.is_priority(name):
+                self._motions.note_priority_hold(sensor, pose, self._holds.by_gesture[name].start)
         events = self._remove_holders(
             lambda holder, name: holder.person.sensor == sensor and (holder, name) not in holding
         )

@@ -7,6 +7,8 @@ from gestured.pipelines.candidates import Candidate, MotionCandidate, PoseCandid
 from gestured.pipelines.decision.fusion import is_supported
 from gestured.pipelines.decision.operator import PersonKey
 from gestured.pipelines.decision.parameters import OVERLAP as PARAMS
+from gestured.pipelines.decision.poses import is_same_limb
+from gestured.pipelines.spans import Span
 
 
 class MotionSelector:
@@ -15,6 +17,9 @@ class MotionSelector:
         self._is_priority, self._is_command = is_priority, is_command
         self._waiting: dict[str, list[MotionCandidate]] = {}  # by sensor
         self._commands: list[tuple[PersonKey, Candidate]] = []
+        self._priority_holds: dict[
+            tuple[str, str], tuple[PoseCandidate, Span]
+        ] = {}  # the latest, by sensor and gesture
 
     def step(self, report: Report, motions: Sequence[MotionCandidate]) -> Iterator[MotionCandidate]:
         """Those to trigger. The caller passes each to `note_command` before it takes the next."""
@@ -22,6 +27,8 @@ class MotionSelector:
         winners = filter(is_supported, self._span_winners([motion for motion in motions if motion.is_complete]))
         for motion in sorted([*waiting, *winners], key=lambda m: (not self._is_priority(m.label.gesture), m.score)):
             if not self._is_command(sensor, motion) or self._repeats_a_command(sensor, motion):
+                continue
+            if self._is_part_of_a_priority_hold(sensor, motion):
                 continue
             may_wait = not report.is_last and report.t - motion.span.end < PARAMS.priority_wait_s
             if may_wait and any(self._waits_for(sensor, motion, other) for other in motions):
@@ -33,6 +40,9 @@ class MotionSelector:
         """Of a motion that was triggered, or a pose that began."""
         recent = (each for each in self._commands if candidate.span.end - each[1].span.end < PARAMS.memory_s)
         self._commands = [*recent, (PersonKey(sensor, candidate.person), candidate)]
+
+    def note_priority_hold(self, sensor: str, pose: PoseCandidate, start: float) -> None:
+        self._priority_holds[sensor, pose.label.gesture] = pose, Span(start, pose.span.end)
 
     def drop_waiting(self, sensor: str) -> None:
         self._waiting.pop(sensor, None)
@@ -66,6 +76,12 @@ class MotionSelector:
             and self._is_priority(other.label.gesture)
             and not self._is_priority(motion.label.gesture)
             and self._is_command(sensor, other)
+        )
+
+    def _is_part_of_a_priority_hold(self, sensor: str, motion: MotionCandidate) -> bool:
+        return not self._is_priority(motion.label.gesture) and any(
+            held_at == sensor and is_same_limb(pose, motion) and span.overlaps(motion.span, PARAMS.shared)
+            for (held_at, _), (pose, span) in self._priority_holds.items()
         )
 
     def _repeats_a_command(self, sensor: str, motion: MotionCandidate) -> bool:

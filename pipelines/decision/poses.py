@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from gestured.pipelines.candidates import Label, PoseCandidate, Report
+from gestured.pipelines.candidates import Candidate, Label, PoseCandidate, Report
 from gestured.pipelines.decision.parameters import HOLDS
 from gestured.pipelines.decision.parameters import OVERLAP as PARAMS
 
@@ -78,6 +78,6 @@ def _is_replaced(winner: _Winner, nearest: PoseCandidate, t: float) -> bool:
     return winner.outscored_t is not None and t - winner.outscored_t >= PARAMS.pose_change_s
 
 
-def is_same_limb(a: PoseCandidate, b: PoseCandidate) -> bool:
+def is_same_limb(a: Candidate, b: Candidate) -> bool:
     """Not if they are different people's, or of one person's two hands."""
     return a.person == b.person and {a.side, b.side} != {"left", "right"}

@@ -15,7 +15,7 @@ class SpottingParameters:
     max_wait_ticks: int = 60  # for a rival
     rival_cover: float = 0.5
     rival_frames_left: int = 3  # with no more left, it will be proposed within the confirmation
-    under_way_score: float = 1.3  # a path of a gesture that is matched alone may still match below this
+    under_way_score: float = 1.0  # of a path that may still match: more only delays the gestures that wait for it
     min_under_way_ticks: int = 3  # every template has a path that has only just begun
     confirm_ticks: int = 2  # in which a slightly longer span may still be better
     max_proposals: int = 4  # verified in one tick, which bounds the cost of a large library

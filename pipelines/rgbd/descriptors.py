@@ -20,6 +20,11 @@ SFRF = _SIFT[0, ::3].ravel()
 FLOORS = (16.0, 1.5, 0.8, 0.8)  # below such a length a plane's histogram is noise, and fades
 
 
+def per_value(by_plane: NDArray[np.float64]) -> NDArray[np.float64]:
+    """(4 spaces, 4 planes) to (VALUES,)."""
+    return np.append(by_plane[:2].repeat(_SIFT.shape[-1]), by_plane.repeat(_COARSE.shape[-1]))
+
+
 @kernel("void(f4[::1], f4[::1], f4[::1], i4[::1])")
 def _polar(xs: Floats, ys: Floats, lengths: Floats, directions: NDArray[np.int32]) -> None:
     """Eight directions, centred on the axes and the diagonals. Without a branch, so that it is vectorised."""

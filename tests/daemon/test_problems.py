@@ -145,7 +145,9 @@ def test_a_gesture_that_the_pipelines_fail_on_costs_no_other(monkeypatch):
     worker = Worker(theirs, messages.WorkerSetup(Options(), Ring.create(), False))
     worker._handle(7, messages.Learn(SnapshotWriter().write(gestures)))
     assert ours.receive().result.unspottable == "'wave'"
-    found = [c.gesture for frame in shown("stop", 1).track().frames() for c in worker._stream.step(frame).candidates]
+    found = [
+        c.label.gesture for frame in shown("stop", 1).track().frames() for c in worker._stream.step(frame).candidates
+    ]
     assert set(found) == {"stop"}
 
 

@@ -14,12 +14,12 @@ from gestured.sensors.frames import Frame
 from gestured.sensors.recordings.writer import write_recording
 from gestured.sensors.simulation.performer import DOWN, MOTIONS, Performer
 from gestured.sensors.source import open_recording
-from tests.harness import clip, filmed, saved, shown, taught
+from tests.harness import clip, filmed, saved, scene, shown, taught
 from tests.processes import commands, gestured
 
 
 def together(recognizer, *performers, gone=lambda id_, t: False):
-    """Each stands a metre behind the one before, and is listed before them. The events that begin something."""
+    """Each stands a metre behind the one before, and is listed before them. The events that are no renewals."""
     tracks = [performer.rest(14 - performer.now).track() for performer in performers]
     frames = [
         Frame(row[0].t, people=tuple(
@@ -28,9 +28,7 @@ def together(recognizer, *performers, gone=lambda id_, t: False):
         ))
         for row in zip(*(track.frames() for track in tracks), strict=False)
     ]  # fmt: skip
-    scene = clip(tracks[0])
-    object.__setattr__(scene._recording, "frames", lambda *_: iter(frames))
-    return [(e.gesture, e.reason or e.person) for e in recognizer.spot(scene) if e.phase != "hold"]
+    return [(e.gesture, e.reason or e.person) for e in recognizer.spot(scene(frames)) if e.phase != "hold"]
 
 
 def knowing(**operator):
@@ -51,6 +49,39 @@ def test_the_nearest_commands_unless_a_zone_or_anyone_is_chosen():
     assert together(knowing(anyone=True), *pair()) == [("wave", 1), *others]
     (recognizer := knowing()).library.change("stop", {"anyone": True})
     assert together(recognizer, *pair()) == [("wave", 1), *others[1:]]
+
+
+def test_the_zone_also_limits_everybody_but_not_a_gesture_that_is_for_anyone():
+    recognizer = knowing(anyone=True, zone=Zone(z=(1, 3)))
+    assert together(recognizer, *pair()) == [("wave", 1)]
+    recognizer.library.change("stop", {"anyone": True})
+    assert together(recognizer, *pair()) == [("wave", 1), ("stop", 2), ("stop", "released")]
+
+
+@pytest.mark.parametrize("anyone", [False, True])
+def test_whoever_cannot_be_placed_in_the_zone_does_not_command(anyone):
+    def heard(track, **operator):
+        recognizer = Recognizer(options=Options(operator=OperatorOptions(anyone, **operator)))
+        recognizer.enroll("circle", take)
+        return commands(recognizer.spot(clip(track)))
+
+    take, tracked = clip(filmed(shown("circle"), keep_people=True)), filmed(shown("circle", 6), keep_people=True)
+    untracked = replace(tracked, body=None)
+    assert heard(untracked) == heard(tracked, zone=Zone(z=(1, 3))) == ["circle"]
+    assert heard(untracked, zone=Zone(z=(1, 3))) == []
+
+
+@pytest.mark.parametrize(("first_s", "second_s"), [(3, 5), (7, 2)], ids=["handed over", "joined and left"])
+def test_two_people_hold_one_gesture_with_one_begin_and_one_end(first_s, second_s):
+    first, second = (
+        Performer(1).rest(1).perform("stop", hold_s=first_s),
+        Performer(2).rest(3).perform("stop", hold_s=second_s),
+    )
+    assert together(knowing(anyone=True), first, second) == [("stop", 1), ("stop", "released")]
+    assert together(knowing(anyone=True), first, second, gone=lambda id_, t: id_ == 1 and t > 4.5) == [
+        ("stop", 1),
+        ("stop", "released"),
+    ], "the second lets go in view, after the first was lost"
 
 
 @pytest.mark.parametrize(("turn", "heard"), [(0, [("wave", 2)]), (70, [])])

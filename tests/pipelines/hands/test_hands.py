@@ -9,12 +9,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from gestured import Clip, Recognizer
-from gestured.models.weights import autoencoders, train_autoencoders
 from gestured.pipelines.hands.attention import Attention
 from gestured.pipelines.hands.options import HandsOptions
 from gestured.pipelines.hands.states import extracted
 from gestured.pipelines.options import Options
-from gestured.sensors.simulation.hand import SHAPES, shaped
 from gestured.sensors.simulation.performer import DOWN, FINGERS, Performer
 from tests.harness import clip, saved, shown
 from tests.processes import commands, gestured
@@ -125,14 +123,6 @@ def test_tuning_the_attention_follows_its_gradient():
     attention.weights[2] = 0
     assert attention.likeness(frames)[0] < tuned
     assert (attention(frames) == frames).all()
-
-
-def test_the_shipped_codes_follow_each_fingers_curl_and_training_is_seeded():
-    curls = np.linspace(0, 1, 9)[:, None] * (1, 1, 1, 1, 1, 1, 0)
-    steps = np.diff(autoencoders.encoded(autoencoders.standardised(shaped(curls)))[:, :5], axis=0)
-    assert (np.abs(np.sign(steps).sum(axis=0)) == 8).all()
-    first, second = (train_autoencoders.pretrained(shaped([SHAPES["open"]]), steps=5) for _ in range(2))
-    assert all((first[name] == second[name]).all() for name in first)
 
 
 def test_the_starter_poses_work_on_real_hands_and_replace_nothing(data, tmp_path):

@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 
 from gestured import Clip, EnrollmentError, Recognizer
 from gestured.models.weights.codebooks import Codebooks
+from gestured.models.weights.train_codebooks import trained
 from gestured.pipelines.options import Options
 from gestured.pipelines.rgbd import descriptors, keypoints, training
 from gestured.pipelines.rgbd.options import AlstfOptions
@@ -187,8 +188,8 @@ def test_a_track_with_shots_plays_through_the_daemon(start, takes, tmp_path):
 
 
 def test_training_is_seeded_and_its_trees_are_balanced():
-    moving, salient = training.generated(classes=3, performers=2)
-    first, second = (training.trained(moving, salient) for _ in range(2))
+    sets = training.generated(movements=3, performers=2)
+    first, second = (trained(sets) for _ in range(2))
     assert all((first[name] == second[name]).all() for name in first)
-    leaves = Codebooks.of(first).mfsk(moving[0])
+    leaves = Codebooks.of(first).mfsk(sets["mfsk"].descriptors)
     assert np.bincount(leaves.ravel()).max() < 0.1 * len(leaves)

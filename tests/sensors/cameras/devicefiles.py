@@ -2,6 +2,7 @@
 
 import ctypes
 import json
+import re
 import struct
 from importlib.util import find_spec
 from pathlib import Path
@@ -9,7 +10,9 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from tests.processes import need
+from gestured.sensors.frames import JOINTS
+from gestured.sensors.simulation.rendering import rendered
+from tests.processes import compiled, need
 
 K4A_FOCAL, K4A_BASELINE_MM = 605.0, 32  # of its colour at 1280×720
 
@@ -148,3 +151,26 @@ def write_k4a(path, frames):
     recorder.k4a_record_flush(handle)
     recorder.k4a_record_close(handle)
     return path
+
+
+def write_nite_scene(folder, monkeypatch, shown, bodies, mirrored=False):
+    """An `.oni` of the `shown` track, in which a double of NiTE finds the users 4 and 9. bodies: (T, 2, joints, 3)."""
+    # It takes the side that is on the picture's left for the left one.
+    sides = ("left", "right") if mirrored else ("right", "left")
+    paired = [f"{joint}_{side}" for joint in ("shoulder", "elbow", "hand", "hip", "knee", "foot") for side in sides]
+    order = [JOINTS.index(name) for name in ("head", "neck", *paired[:6], "spine", *paired[6:])]
+    joints = np.insert(bodies[:, :, order] * np.float32([-1000 if mirrored else 1000, -1000, 1000]), 3, 1, axis=-1)
+    joints[:, :, 13:, 3] = 0
+    joints.tofile(folder / "joints")
+
+    wanted = set(re.findall(r"dll\.(nite\w+)", (Path(find_spec("openni").origin).parent / "_nite2.py").read_text()))
+    (folder / "rest.c").write_text(
+        "".join(f"__attribute__((weak)) int {name}(void) {{ return 0; }}" for name in wanted)
+    )
+    compiled("sensors/cameras/nite_double.c", folder / "libNiTE2.so", folder / "rest.c")
+    (folder / "NiTE2").mkdir()
+    (folder / "NiTE2/data.dat").touch()
+    monkeypatch.setenv("NITE2_REDIST", str(folder))
+    monkeypatch.setenv("NITE_JOINTS", str(folder / "joints"))
+
+    return write_oni(folder / "a.oni", rendered(shown), mirrored, color=False)

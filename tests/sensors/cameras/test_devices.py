@@ -7,22 +7,20 @@ import shutil
 import subprocess
 import sys
 from dataclasses import replace
-from importlib.util import find_spec
-from pathlib import Path
 
 import numpy as np
 import pytest
 
 from gestured import Clip, Recognizer, SourceError
 from gestured.sensors.cameras import azure_kinect, openni
-from gestured.sensors.frames import HAND, JOINTS, LEFT, RIGHT
+from gestured.sensors.frames import HAND, LEFT, RIGHT
 from gestured.sensors.settings import Source
 from gestured.sensors.simulation.performer import Performer
 from gestured.sensors.simulation.rendering import rendered
 from gestured.sensors.source import captured, open_recording
 from tests.harness import shown, taught
 from tests.processes import commands, compiled, gestured, need, refusal
-from tests.sensors.cameras.devicefiles import k4a_libraries, millimetres, write_k4a, write_oni
+from tests.sensors.cameras.devicefiles import k4a_libraries, millimetres, write_k4a, write_nite_scene, write_oni
 
 
 @pytest.fixture(autouse=True)
@@ -119,25 +117,7 @@ def test_a_live_azure_kinect_by_its_serial_number(start, tmp_path):
 def test_nite_gives_two_users_in_our_axes(tmp_path, monkeypatch, mirrored):
     first = shown("swipe").track(15)
     bodies = np.stack([first.body, first.body[:1].repeat(len(first.t), axis=0) + np.float32([0.9, 0, 0.5])], axis=1)
-    # It takes the side that is on the picture's left for the left one.
-    sides = ("left", "right") if mirrored else ("right", "left")
-    paired = [f"{joint}_{side}" for joint in ("shoulder", "elbow", "hand", "hip", "knee", "foot") for side in sides]
-    order = [JOINTS.index(name) for name in ("head", "neck", *paired[:6], "spine", *paired[6:])]
-    joints = np.insert(bodies[:, :, order] * np.float32([-1000 if mirrored else 1000, -1000, 1000]), 3, 1, axis=-1)
-    joints[:, :, 13:, 3] = 0
-    joints.tofile(tmp_path / "joints")
-
-    wanted = set(re.findall(r"dll\.(nite\w+)", (Path(find_spec("openni").origin).parent / "_nite2.py").read_text()))
-    (tmp_path / "rest.c").write_text(
-        "".join(f"__attribute__((weak)) int {name}(void) {{ return 0; }}" for name in wanted)
-    )
-    compiled("sensors/cameras/nite_double.c", tmp_path / "libNiTE2.so", tmp_path / "rest.c")
-    (tmp_path / "NiTE2").mkdir()
-    (tmp_path / "NiTE2/data.dat").touch()
-    monkeypatch.setenv("NITE2_REDIST", str(tmp_path))
-    monkeypatch.setenv("NITE_JOINTS", str(tmp_path / "joints"))
-
-    file = write_oni(tmp_path / "a.oni", rendered(first), mirrored, color=False)
+    file = write_nite_scene(tmp_path, monkeypatch, first, bodies, mirrored)
     people = list(open_recording(file).frames())[25].people
     assert [person.id for person in people] == [4, 9]
     for person, body in zip(people, bodies[25], strict=True):
