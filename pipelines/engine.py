@@ -16,6 +16,7 @@ from gestured.pipelines.matching.ranking import Ranker
 from gestured.pipelines.options import Options
 from gestured.pipelines.protocol import Builder, Demonstration, Pipeline, PipelineParts, Target, Visibility
 from gestured.pipelines.registry import PIPELINES, Input
+from gestured.pipelines.scheduling import yield_to_frames
 from gestured.sensors.frames import Person
 from gestured.sensors.track import Track
 
@@ -110,8 +111,11 @@ def _targets(
     pipeline: Pipeline, gestures: Sequence[Gesture], owners: Mapping[Example, Pipeline | None]
 ) -> list[Target]:
     """Its own gestures with their counterexamples, and every other gesture as a distractor. Empty if it has none."""
+    if not any(_learns(pipeline, owner) for owner in set(owners.values())):
+        return []
     own, others = [], []
     for gesture in gestures:
+        yield_to_frames()
         name, settings = gesture.name, gesture.settings
         if examples := tuple(example for example in gesture.examples if _learns(pipeline, owners[example])):
             group = name if scope.is_matched_alone(settings) else None
@@ -121,7 +125,7 @@ def _targets(
         else:
             as_motion = replace(gesture, settings=settings.changed({"kind": "motion"}))
             others.append(Target(Label(name, "distractor"), as_motion))
-    return sorted(own + others, key=lambda target: target.group or "") if own else []
+    return sorted(own + others, key=lambda target: target.group or "")
 
 
 def _is_from_behind(track: Track) -> bool:

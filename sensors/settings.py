@@ -29,7 +29,7 @@ class Source(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     width: _Pixels = 640
     height: _Pixels = 480
     fps: Annotated[int, msgspec.Meta(ge=5, le=120)] = 30
-    camera_settings: dict[str, Any] = {}
+    camera_settings: tuple[tuple[str, Any], ...] = ()
 
     @property
     def kind(self) -> str:
@@ -81,7 +81,7 @@ def with_camera_settings(table: dict[str, Any]) -> dict[str, Any]:
             raise ValueError(f"a table in `sensors` has the unknown key `{min(unknown)}`")
         for settings in classes:
             msgspec.convert(own, settings)
-    return common | {"camera_settings": own}
+    return common | {"camera_settings": tuple(own.items())}
 
 
 def _located_file(name: str, folder: Path) -> str:

@@ -6,13 +6,17 @@ import shlex
 import subprocess
 import sys
 from contextlib import ExitStack
+from itertools import product
 from pathlib import Path
 from subprocess import PIPE, STDOUT
 
+import msgspec
 import numpy as np
 import pytest
+from msgspec.structs import replace
 
 from gestured.daemon.config import load_config
+from gestured.sensors.registry import CAMERAS
 from gestured.sensors.simulation.performer import Performer
 from tests.harness import saved, shown, taught, write_video
 from tests.processes import COMMAND, ROOT, gestured
@@ -72,7 +76,10 @@ def test_every_configuration_loads_and_the_reference_shows_the_defaults(tmp_path
     for block in blocks("toml"):
         (tmp_path / "c.toml").write_text(block)
         config, default = load_config(tmp_path / "c.toml"), load_config(None)
-        for field in ("sensors", "pipelines", "operator", "skeleton", "hands", "signs", "alstf"):
+        for sensor, kind in product(config.sensors, CAMERAS.values()):
+            assert msgspec.convert(dict(sensor.camera_settings), kind.load().Settings) == kind.load().Settings()
+        config = replace(config, sensors=tuple(replace(sensor, camera_settings=()) for sensor in config.sensors))
+        for field in ("sensors", "pipelines", "mode", "operator", "skeleton", "hands", "signs", "alstf"):
             assert getattr(config, field) == getattr(default, field)
 
 

@@ -136,17 +136,18 @@ class Decider:
         )
 
     def _is_motion_command(self, sensor: str, motion: Candidate) -> bool:
-        name = motion.label.gesture
-        return (
-            self._permissions.is_command(name, self._now)
-            and motion.span.middle > self._permissions.switched_on_t(name)
-            and self._may_command(PersonKey(sensor, motion.person), name)
-        )
+        name, person = motion.label.gesture, PersonKey(sensor, motion.person)
+        if not self._permissions.is_command(name, self._now):
+            return False
+        # What is reported now may have been made a while ago. A priority gesture counts even so.
+        made_t = math.inf if self._permissions.is_priority(name) else motion.span.middle
+        return motion.span.middle > self._permissions.switched_on_t(name) and self._may_command(person, name, made_t)
 
-    def _may_command(self, person: PersonKey, name: str) -> bool:
+    def _may_command(self, person: PersonKey, name: str, made_t: float = math.inf) -> bool:
         if self._permissions.settings[name].anyone:
             return True
-        return self._operators.is_in_zone(person) and (self._everyone_commands or self._operators.is_operator(person))
+        is_operator = self._operators.is_operator(person) and not self._operators.took_over_after(person, made_t)
+        return self._operators.is_in_zone(person) and (self._everyone_commands or is_operator)
 
     def _is_seen(self, holder: Holder) -> bool:
         return self._operators.is_in_view(holder.person)

@@ -22,7 +22,7 @@ class OperatorSelector:
     def __init__(self, zone: Zone | None) -> None:
         self._zone = zone
         self.operator: PersonKey | None = None
-        self._t = self._seen_t = self._opened_t = -math.inf
+        self._t = self._seen_t = self._opened_t = self._took_over_t = -math.inf
         # By sensor.
         self._in_view: dict[str, dict[int, PersonState]] = {}
         self._facing_since: dict[str, dict[int, float]] = {}
@@ -55,6 +55,10 @@ class OperatorSelector:
         if self.operator is None or self.operator.sensor == key.sensor:
             return True
         return self._t - self._seen_t >= (PARAMS.deserted_s if self.operator.person == UNTRACKED else PARAMS.takeover_s)
+
+    def took_over_after(self, key: PersonKey, t: float) -> bool:
+        """Whether this operator was still a bystander at that time."""
+        return key == self.operator and self._took_over_t > t
 
     def note_command(self, key: PersonKey) -> None:
         """An untracked figure is seen only when it commands. That keeps control at its sensor."""
@@ -101,6 +105,7 @@ class OperatorSelector:
         else:
             since = {key: max(facing_since.get(key.person, t), self._seen_t) for key in present}
             chosen = self._nearest([key for key in present if t - since[key] >= PARAMS.takeover_s])
+            self._took_over_t = t if chosen else self._took_over_t
         if chosen and chosen.sensor == sensor:
             self.operator, self._seen_t = chosen, t
 

@@ -135,6 +135,15 @@ def new_paths(frames: int) -> Floats:
     return paths
 
 
+@kernel("void(f4[:, ::1], i8[::1], i8[::1], f4[:, ::1], i8[::1])")
+def copy_paths(old: Floats, old_bounds: Indices, sources: Indices, new: Floats, bounds: Indices) -> None:
+    """Template k of `new` gets the paths of template sources[k] of `old`, unless that is negative."""
+    for row in range(len(new)):
+        for k, source in enumerate(sources):
+            for frame in range(bounds[k + 1] - bounds[k] if source >= 0 else 0):
+                new[row, bounds[k] + frame] = old[row, old_bounds[source] + frame]
+
+
 @kernel("f4[::1](f4[:, ::1], i8[::1], f4[:, ::1], f4[::1])")
 def frame_costs(frames: Floats, bounds: Indices, weights: Floats, tick: Floats) -> Floats:
     """Each frame's distance from the tick. Template k is frames[bounds[k]:bounds[k+1]], multiplied by weights[k]."""

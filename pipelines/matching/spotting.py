@@ -14,7 +14,7 @@ from typing import NamedTuple, Protocol
 import numpy as np
 
 from gestured.pipelines.candidates import Label
-from gestured.pipelines.matching.dtw import AGE, RECENT, TOTAL, WEIGHT, advance, new_paths
+from gestured.pipelines.matching.dtw import AGE, RECENT, TOTAL, WEIGHT, advance, copy_paths, new_paths
 from gestured.pipelines.matching.parameters import SpottingParameters
 from gestured.pipelines.matching.template_set import Entry, TemplateSet
 from gestured.pipelines.protocol import Scores
@@ -59,6 +59,7 @@ class MotionTemplates(TemplateSet, ABC):
         super().__init__(entries)
         self.params, self.bounds = params, np.cumsum([0, *lengths])
         self.ids = np.array([entry.template_id for entry in entries], np.int64)
+        self.id_order = np.argsort(self.ids)
         self.thresholds = np.array(thresholds, np.float32)
         self.frame_thresholds = np.repeat(self.thresholds, np.diff(self.bounds))
         self.frames_left = np.repeat(self.bounds[1:], np.diff(self.bounds)) - np.arange(self.bounds[-1]) - 1
@@ -192,18 +193,13 @@ class Spotter:
         old, old_paths, pending, reported = self.templates, self._paths, self._pending, self._reported
         self.templates, self._paths = templates, new_paths(templates.bounds[-1])
         self._pending, self._reported = defaultdict(list), {}
-        kept = np.isin(templates.ids, old.ids)
-        if not kept.any():
-            self._scores.clear()
+        if not old.entries:
             return
-        order = np.argsort(old.ids)
-        sources = order[np.searchsorted(old.ids, templates.ids, sorter=order).clip(max=len(order) - 1)]
-        lengths = np.diff(templates.bounds)
-        frames = np.flatnonzero(kept.repeat(lengths))
-        self._paths[:, frames] = old_paths[
-            :, frames + (old.bounds[sources] - templates.bounds[:-1]).repeat(lengths)[frames]
-        ]
-        self._scores = deque((np.where(kept, row[sources], np.inf) for row in self._scores), self._scores.maxlen)
+        sources = old.id_order[np.searchsorted(old.ids[old.id_order], templates.ids).clip(max=len(old.ids) - 1)]
+        sources[old.ids[sources] != templates.ids] = -1
+        copy_paths(old_paths, old.bounds, sources, self._paths, templates.bounds)
+        new_scores = np.full(1, np.inf, np.float32)
+        self._scores = deque((np.append(row, new_scores).take(sources) for row in self._scores), self._scores.maxlen)
         for performance in itertools.chain.from_iterable(pending.values()):
             if matches := list(filter(None, map(self._carried_over, performance.matches()))):
                 best, *others = sorted(matches, key=lambda match: -match.evidence)

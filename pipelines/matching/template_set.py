@@ -8,6 +8,7 @@ import numpy as np
 
 from gestured.pipelines.candidates import Label, Side
 from gestured.pipelines.protocol import Scores
+from gestured.pipelines.scheduling import yield_to_frames
 from gestured.sensors.frames import Floats, Indices
 
 
@@ -51,5 +52,10 @@ def lowest_scores(several: Iterable[Scores]) -> Scores:
 
 
 def _runs[Value](values: Iterable[Value]) -> tuple[list[Value], Indices]:
-    runs = [(value, len(list(run))) for value, run in groupby(values)]
-    return [value for value, _ in runs], np.cumsum([0, *(length for _, length in runs)])
+    """The value of each run of equal ones, and where the runs start and end."""
+    firsts, bounds = [], [0]
+    for value, run in groupby(values):
+        yield_to_frames()
+        firsts.append(value)
+        bounds.append(bounds[-1] + len(list(run)))
+    return firsts, np.array(bounds)

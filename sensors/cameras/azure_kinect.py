@@ -76,7 +76,7 @@ def identify(source: Source) -> Source:
 
 
 def live_frames(source: Source) -> Iterator[Frame]:
-    settings = msgspec.convert(source.camera_settings, Settings)
+    settings = msgspec.convert(dict(source.camera_settings), Settings)
     pyk4a, has_color = library(), settings.color_resolution != "off"
     fastest = 15 if settings.depth_mode == "wfov_unbinned" or settings.color_resolution == "3072p" else 30
     config = pyk4a.Config(

@@ -28,7 +28,7 @@ def test_a_bystander_at_a_second_camera_commands_only_after_taking_over(start, l
     operator = Performer(1).rest(3).perform("wave").rest(12).track().between(0, 14)
     operator.body[operator.t > 7] = np.nan
     bystander = (
-        Performer(2).rest(3).perform("swipe").rest(2.3).perform("swipe").rest(2.5).perform("stop").rest(0.5).track()
+        Performer(2).rest(3).perform("swipe").rest(1.8).perform("swipe").rest(3).perform("stop").rest(0.5).track()
     )
     bystander.body[bystander.t < 1.5] = np.nan
     front, back = saved(operator, tmp_path / "front.npz"), saved(further(bystander, -1), tmp_path / "back.npz")

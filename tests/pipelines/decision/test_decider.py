@@ -104,6 +104,17 @@ def test_a_held_pose_gives_way_only_to_one_that_is_clearly_nearer_for_a_while():
     assert [step(1.4, 0.9, 0.5), step(1.5, 0.9, 0.5), step(1.6, 0.9, 0.5)] == [[], [], ["go", "slow"]]
 
 
+def test_a_motion_that_was_made_before_taking_over_is_no_command():
+    made, second = decider(), (PersonState(2, (0, 3), 0),)
+    names(made, t=0)
+    names(made, t=1.2)
+    for t in (2, 3, 4):
+        made.step(Report("cam", t - 0.5, second, []))
+    assert made.operator.person == 2
+    for t, heard in ((3.6, []), (4.6, ["a"])):
+        assert [e.gesture for e in made.step(Report("cam", t, second, [motion("a", 0.5, t - 1, person=2)]))] == heard
+
+
 def test_figures_that_only_the_depth_pipelines_see_command_at_one_sensor_at_a_time():
     made = decider()
 
