@@ -75,7 +75,7 @@ def watched(title, home, source, library, seconds=SECONDS, then=None):
         print(f"{title}: {dropped:.1%} dropped, {cores:.3f} cores, {megabytes:.0f} MB, ready in {ready_s:.1f} s")
         playing_s = cpu_s(daemon.children()["sensor"]) - playing_s
         print(f"  playing the file is {playing_s / (after - before):.0%} of those cores")
-        print(f"  every frame, at the arbiter: median {median:.0f} ms, p99 {p99:.0f} ms")
+        print(f"  every frame, at the decision: median {median:.0f} ms, p99 {p99:.0f} ms")
         if heard_ms:
             median, most = np.median(heard_ms), max(heard_ms)
             print(f"  {len(heard_ms)} events, at a subscriber: median {median:.0f} ms, at most {most:.0f} ms")

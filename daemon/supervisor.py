@@ -202,7 +202,7 @@ class Supervisor:
     async def _view(self, request: requests.View) -> Blob:
         runner = self._runner(request.sensor)
         try:
-            view = messages.GetView(request.depth, not self.shows_only_bystanders(runner.name))
+            view = messages.GetView(request.depth, has_operator=self._operators_sensor() == runner.name)
             return cast(Blob, await asyncio.wait_for(runner.ask(view), _VIEW_TIMEOUT_S))
         except TimeoutError:
             raise SourceError(f"{runner.name} gives no frames") from None
@@ -217,11 +217,11 @@ class Supervisor:
         self._publish(self._decider.learn(self._library.state.settings))
         self._library_changed.set()
 
-    def shows_only_bystanders(self, sensor: str) -> bool:
-        return (operator := self._decider.operator) is not None and operator.sensor != sensor
+    def _operators_sensor(self) -> str | None:
+        return self._decider.operator.sensor if self._decider.operator else None
 
     def may_teach(self, sensor: str) -> bool:
-        return self._config.operator.anyone or not self.shows_only_bystanders(sensor)
+        return self._config.operator.anyone or self._operators_sensor() in (None, sensor)
 
     def set_enrolling(self, enrolling: bool) -> None:
         self._publish(self._decider.set_enrolling(enrolling))

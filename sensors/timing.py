@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterable, Iterator
 
 TIME_SLACK_S = 1e-4  # times stored as float32 miss the decimals that people type
+_USUAL_SLACK = 0.3  # of an interval: more than a camera's jitter, and less than a frame at twice the rate
 
 
 class RateLimiter:
@@ -12,7 +13,7 @@ class RateLimiter:
     Due times keep to a grid, so that 50 fps is thinned to 32 and not to 25, and a jittery 30 loses nothing.
     """
 
-    def __init__(self, rate_hz: float, slack: float = 0.3) -> None:
+    def __init__(self, rate_hz: float, slack: float = _USUAL_SLACK) -> None:
         self._interval_s, self._slack_s = 1 / rate_hz, slack / rate_hz
         self.due = -math.inf
 

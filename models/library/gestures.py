@@ -14,6 +14,8 @@ from gestured.sensors.errors import GesturedError, SourceError
 from gestured.sensors.frames import Times
 from gestured.sensors.track import Track, read_track, unpacked_size
 
+_RATE_SLACK = 1.05  # for a clock that runs a little fast
+
 
 class LibraryError(GesturedError):
     code = "library"
@@ -105,7 +107,7 @@ def checked_track(content: bytes) -> Track:
 
 def check_frame_rate(t: Times) -> None:
     """Over every second, so that a burst is refused too, and jitter is not."""
-    frames = round(MAX_FPS * 1.05)
+    frames = round(MAX_FPS * _RATE_SLACK)
     if (t[frames:] - t[:-frames] < 1).any():
         raise SourceError(f"the track has more than {MAX_FPS:,} frames a second: 't' must be in seconds")
 

@@ -117,7 +117,7 @@ class HandModel:
         return kind == "pose" or len(postures) >= PARAMS.min_motion_ticks
 
     def side(self, involvement: Floats) -> Side | None:
-        return "both" if involvement[-1] > 0.01 else None
+        return "both" if involvement[-1] > PARAMS.min_other_involvement else None
 
     def everyday(self) -> dict[str, Floats]:
         return {}
@@ -128,7 +128,7 @@ class _HandReader:
 
     def __init__(self) -> None:
         self._linker = HandLinker()
-        self._state = np.zeros((2, 9))
+        self._state = np.zeros((2, _WAY + 3))
         self._state[:, _SEEN_T] = -np.inf
 
     def __call__(self, t: float, person: Person) -> list[Reading]:

@@ -43,6 +43,7 @@ class HandModelParameters:
     path_tolerance: float = 0.2
     brisk_speed: float = 0.26
     still_share: float = 0.89
+    min_other_involvement: float = 0.01  # any at all makes the side "both": an unseen hand has none
     min_motion_ticks: int = 7  # in fewer, the hand was only glimpsed on its way
 
     # A hand is at rest if it is slack and not held up, or if it hangs down.

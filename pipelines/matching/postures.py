@@ -14,6 +14,7 @@ from gestured.sensors.kernel import kernel
 
 RATE_HZ = 15.0  # resolves a clap at double speed; matching costs the square of it
 MAX_GAP_S = 1.0  # frames further apart than this belong to different performances
+_BRISK_SPEED, _STILL_SHARE = 0.7, 1.1  # a body's, which `PostureLayout` takes unless it is given others
 _TRIM_JITTER = 0.03  # a posture that is nearer than this to its first or last value has not left it
 _MIN_TRIMMED_TICKS = 4  # a movement that would be left with fewer is not trimmed
 
@@ -49,7 +50,7 @@ class PostureLayout:
     still_share: no motion's threshold is more than this share of the distance at which keeping still would match.
     """
 
-    def __init__(self, *parts: Part, brisk_speed: float = 0.7, still_share: float = 1.1) -> None:
+    def __init__(self, *parts: Part, brisk_speed: float = _BRISK_SPEED, still_share: float = _STILL_SHARE) -> None:
         self.parts, self.brisk_speed, self.still_share = parts, brisk_speed, still_share
         sizes = [len(part.neutral) for part in parts]
         self.bounds: Indices = np.cumsum([0, *sizes])

@@ -194,6 +194,7 @@ class Spotter:
         self.templates, self._paths = templates, new_paths(templates.bounds[-1])
         self._pending, self._reported = defaultdict(list), {}
         if not old.entries:
+            self._scores.clear()
             return
         sources = old.id_order[np.searchsorted(old.ids[old.id_order], templates.ids).clip(max=len(old.ids) - 1)]
         sources[old.ids[sources] != templates.ids] = -1

@@ -58,6 +58,7 @@ class DepthPipeline:
         return Visibility.SOMETHING if kind == "motion" and self._method.movement(example.track) else Visibility.NOTHING
 
     def learn(self, targets: Sequence[Target]) -> None:
+        targets = [target for target in targets if any(example.track.crops for example in target.gesture.examples)]
         with ThreadPoolExecutor(2) as threads:  # quantizing a library's crops is most of a start
             entries = threads.map(lambda target: list(self._entries(target)), targets)
         self._templates = VoteTemplates(self._method, list(chain.from_iterable(entries)))

@@ -12,6 +12,7 @@ from gestured.sensors.kernel import kernel
 
 _WIDTH = 640  # of the result: about as fine as the depth camera sees
 _MAX_SAMPLES_ACROSS = 512
+_RADIUS_SAMPLES = 0.8  # half the width that one sample covers, and a little more so that no seams open
 _DEPTH, _COLOR = 0, 1
 _MAX_SLOPE = 1.6  # further from the axis the lens model folds back
 
@@ -34,8 +35,7 @@ class Registration:
         camera = intrinsics(calibration, of_color=True).scaled(_WIDTH / color_shape[1])
         self._lens = np.array([*vars(camera).values(), *calibration.get_distortion_coefficients(_COLOR)], np.float32)
         self._shape = round(color_shape[0] * _WIDTH / color_shape[1]), _WIDTH
-        # Half the width that one sample covers, and a little more so that no seams open.
-        self._radius = 0.8 * camera.fx * self._stride / intrinsics(calibration, of_color=False).fx
+        self._radius = _RADIUS_SAMPLES * camera.fx * self._stride / intrinsics(calibration, of_color=False).fx
 
     def __call__(self, depth_mm: NDArray[np.uint16]) -> NDArray[np.uint16]:
         result = np.zeros(self._shape, np.uint16)

@@ -10,6 +10,7 @@ from gestured.sensors.frames import Frame
 from gestured.sensors.process.isolation import isolated
 from gestured.sensors.timing import within
 
+_TIMEOUT_S = 10
 _HEADER_BYTES = 24
 _RECORD = struct.Struct("<4sIIII")  # its mark, type and stream, and the sizes of its fields and of its payload
 _FRAME_FIELDS = struct.Struct("<QI")  # the last of them: microseconds, and the frame's number
@@ -24,7 +25,7 @@ class OniRecording:
         openni.folder()
 
     def frames(self, start: float | None = None, end: float | None = None) -> Iterator[Frame]:
-        frames = isolated(str(self._path), 10, openni.file_frames, self._path)
+        frames = isolated(str(self._path), _TIMEOUT_S, openni.file_frames, self._path)
         return (frame for _, frame in within(((frame.t, frame) for frame in frames), start, end))
 
 

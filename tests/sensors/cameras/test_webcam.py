@@ -12,6 +12,7 @@ import pytest
 from gestured import Clip, Recognizer
 from gestured.sensors.settings import Source
 from gestured.sensors.source import open_recording
+from tests.harness import write_video
 from tests.processes import commands, compiled, gestured
 
 
@@ -60,6 +61,19 @@ def test_a_webcam_is_reopened_after_an_unplug_or_a_hang_but_never_as_another(sta
     (tmp_path / "new").write_bytes(content)
     (tmp_path / "new").replace(film)
     daemon.expect("heartbeat/", state="ok")
+
+
+def test_a_pose_that_is_already_held_when_the_daemon_starts_is_no_command(start, camera, data, tmp_path):
+    """It may be one that the last run ended, which this run cannot know."""
+    (film, env), library = camera, tmp_path / "library.db"
+    still = cv2.resize(next(open_recording(data / "drone/hand_palm_1.mp4").frames()).color, (320, 240))
+    Recognizer(library=library).enroll("palm", Clip(write_video(tmp_path / "palm.mp4", [still] * 20, 10)))
+    film.write_bytes(still[..., ::-1].tobytes())
+    daemon = start("--source", "webcam:77", "--library", library, env=env)
+    with pytest.raises(AssertionError):
+        daemon.expect("gesture/palm/", timeout_s=3)
+    daemon.ask(op="set", name="palm", resume=True)
+    daemon.expect("gesture/palm/", phase="begin", timeout_s=2)
 
 
 def test_doctor_lists_and_measures_it_and_a_recording_replays_its_gesture(camera, library, tmp_path):
