@@ -122,7 +122,7 @@ class Decider:
             and self._permissions.is_command(name, self._now)
             and self._may_command(holder.person, name)
             and is_supported(pose)
-            and self._remaking.is_made_anew(sensor, pose)
+            and (name in self._holds.by_gesture or self._remaking.is_made_anew(sensor, pose))  # joining resumes nothing
             and not self._yields_to_priority(sensor, pose, [*held, *(other for other in near if other.score < 1)])
         )
 

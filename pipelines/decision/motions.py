@@ -17,9 +17,8 @@ class MotionSelector:
         self._is_priority, self._is_command = is_priority, is_command
         self._waiting: dict[str, list[MotionCandidate]] = {}  # by sensor
         self._commands: list[tuple[PersonKey, Candidate]] = []
-        self._priority_holds: dict[
-            tuple[str, str], tuple[PoseCandidate, Span]
-        ] = {}  # the latest, by sensor and gesture
+        # The latest of each, by sensor and gesture.
+        self._priority_holds: dict[tuple[str, str], tuple[PoseCandidate, Span]] = {}
 
     def step(self, report: Report, motions: Sequence[MotionCandidate]) -> Iterator[MotionCandidate]:
         """Those to trigger. The caller passes each to `note_command` before it takes the next."""

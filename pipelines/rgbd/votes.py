@@ -47,9 +47,8 @@ class VoteTable:
         self._factors = np.array([factor for window in windows for _, factor in window], np.float32)
         self._starts = np.cumsum([0, *map(len, windows[:-1])])
         every, self._size = Bag.joined(list(numbers)), len(numbers)
-        self._by_code = _by_code(
-            every.codes, every.marks, np.arange(self._size).repeat([len(b.codes) for b in numbers])
-        )
+        owners = np.arange(self._size).repeat([len(bag.codes) for bag in numbers])
+        self._by_code = _by_code(every.codes, every.marks, owners)
 
     def votes(self, bag: Bag) -> Floats:
         """For each window."""

@@ -44,6 +44,18 @@ def test_a_bystander_at_a_second_camera_commands_only_after_taking_over(start, l
         assert beat["operator"] == {"sensor": event["sensor"], "person": event["person"]}
 
 
+def test_whoever_takes_over_at_another_camera_is_heard_though_someone_there_is_nearer(
+    start, library, tmp_path, monkeypatch
+):
+    front = saved(further(Performer(1).rest(4).track(), -1), tmp_path / "front.npz")
+    side_on = Performer(2, turn_deg=70).rest(12).track(15).between(0, 11)
+    facing = further(Performer(3).rest(8).perform("swipe").rest(3).track(15).between(0, 11))
+    back = write_nite_scene(tmp_path, monkeypatch, side_on, np.stack([side_on.body, facing.body], axis=1))
+    daemon = start("--source", front, "--source", back, "--library", library)
+    assert daemon.expect("heartbeat/", state="ok")["operator"] == {"sensor": "front", "person": 1}
+    assert daemon.expect("gesture/swipe/", timeout_s=20)["person"] == 9
+
+
 def test_a_bystander_at_a_second_camera_does_not_teach(start, tmp_path):
     operator = saved(Performer(1).rest(5).perform("stop").rest(1), tmp_path / "front.npz")
     bystander = saved(further(Performer(2).rest(2).perform("swipe").rest(6).track()), tmp_path / "back.npz")

@@ -20,7 +20,7 @@ from tests.processes import commands, gestured
 
 def together(recognizer, *performers, gone=lambda id_, t: False):
     """Each stands a metre behind the one before, and is listed before them. The events that are no renewals."""
-    tracks = [performer.rest(14 - performer.now).track() for performer in performers]
+    tracks = [performer.rest(max(14 - performer.now, 0.1)).track() for performer in performers]
     frames = [
         Frame(row[0].t, people=tuple(
             replace(f.people[0], id=id_, body=f.people[0].body + np.float32([id_, 0, id_ - 1]))
@@ -82,6 +82,12 @@ def test_two_people_hold_one_gesture_with_one_begin_and_one_end(first_s, second_
         ("stop", 1),
         ("stop", "released"),
     ], "the second lets go in view, after the first was lost"
+
+
+def test_someone_who_was_hidden_while_another_held_the_gesture_holds_it_on():
+    first, second = Performer(1).rest(1).perform("stop", hold_s=6), Performer(2).rest(1).perform("stop", hold_s=20)
+    events = together(knowing(anyone=True), first, second, gone=lambda id_, t: id_ == 2 and 4 < t < 5)
+    assert [reason for _, reason in events[1:]] == ["shutdown"]
 
 
 @pytest.mark.parametrize(("turn", "heard"), [(0, [("wave", 2)]), (70, [])])
