@@ -34,7 +34,7 @@ def frame_costs(gestures, pipelines, streams, skipping=True):
     engine, costs = Engine(Options(pipelines=pipelines)), {True: [], False: []}
     engine.learn(gestures)
     for frames in streams:
-        stream, cropper, last = Stream(engine), DepthCropper(skipping), None
+        stream, cropper, last = Stream(engine, "cam"), DepthCropper(skipping), None
         for frame in frames:
             started = time.thread_time()
             stream.step(filmed := cropper.observe(frame))

@@ -19,7 +19,7 @@ def listener(gestures):
     engine, decider = Engine(Options()), Decider("run", OperatorOptions())
     engine.learn(gestures)
     decider.learn({gesture.name: gesture.settings for gesture in gestures})
-    stream = Stream(engine)
+    stream = Stream(engine, "cam")
     return lambda frame: decider.step(stream.step(frame))
 
 

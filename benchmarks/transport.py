@@ -46,7 +46,7 @@ def sensor(ring):
 
 def worker(ring, channel):
     Stream.step = lambda _, f: Report("cam", f.t, (1,), [Candidate("g", "motion", 0.5, f.t - 0.01, f.t, "none", 1)])
-    Worker(Channel(channel), WorkerSetup(Options(), ring, False)).serve()
+    Worker(Channel(channel), WorkerSetup("cam", Options(), ring, False)).serve()
 
 
 def supervisor(channel, endpoints):

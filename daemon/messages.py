@@ -21,6 +21,7 @@ class SensorSetup:
 
 @dataclass(frozen=True)
 class WorkerSetup:
+    sensor: str
     options: Options
     ring: Ring
     has_pictures: bool

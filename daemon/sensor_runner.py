@@ -212,7 +212,7 @@ class SensorRunner:
 
     async def _run_worker(self) -> None:
         async def work(worker: Child) -> None:
-            await worker.ask(messages.WorkerSetup(self._options, self._ring, not self._source.is_track))
+            await worker.ask(messages.WorkerSetup(self.name, self._options, self._ring, not self._source.is_track))
             self._worker, self._learned, self._dropped_before, self._read = worker, None, self._dropped, 0
             await self._learn()
             self._listener.on_new_worker(self.name)

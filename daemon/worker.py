@@ -40,7 +40,7 @@ class Worker:
     def __init__(self, channel: Channel, setup: messages.WorkerSetup) -> None:
         self._channel = channel
         self._engine = Engine(setup.options)
-        self._stream = Stream(self._engine)
+        self._stream = Stream(self._engine, setup.sensor)
         self._observer = Observer(setup.options.tracking, setup.has_pictures)
         self._offered: set[str] = set()
         self._past: deque[Frame] = deque()

@@ -3,7 +3,7 @@
 import logging
 import secrets
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
@@ -79,14 +79,14 @@ class Recognizer:
     def events(self, clip: Clip) -> Iterator[Event]:
         """The same, one by one as they are found."""
         options = self._engine.options
-        stream, decider = Stream(self._taught()), Decider(secrets.token_hex(8), options.operator, options.mode)
+        stream = Stream(self._taught(), clip.path.stem)
+        decider = Decider(secrets.token_hex(8), options.operator, options.mode)
         decider.learn({name: gesture.settings for name, gesture in self.library.gestures.items()})
         if self._checked != self._learned:
             self._checked = self._learned
             self._warn(self._unheard())
-        sensor = clip.path.stem
         for frame in clip.frames(options.tracking):
-            yield from decider.step(stream.step(replace(frame, sensor=sensor)))
+            yield from decider.step(stream.step(frame))
         yield from decider.step(stream.finish())
         yield from decider.end_holds("shutdown")
 

@@ -36,8 +36,8 @@ PARAMS = StreamParameters()
 class Stream:
     """Each person has landmark matchers of their own. The depth matchers follow the primary person."""
 
-    def __init__(self, engine: Engine) -> None:
-        self._engine = engine.prepare()
+    def __init__(self, engine: Engine, sensor: str) -> None:
+        self._engine, self._sensor = engine.prepare(), sensor
         self._matchers: dict[int, list[Matcher]] = {}
         self._seen_t: dict[int, float] = {}
         self._depth_matchers = [pipeline.matcher() for pipeline in engine.pipelines if pipeline.uses_depth]
@@ -93,7 +93,7 @@ class Stream:
     def _report(self, found: list[Candidate], is_last: bool) -> Report:
         frame, people = self._frame, tuple(map(PersonState.of, self._frame.people or ()))
         candidates = self._with_pipeline_scores(found) if found else found
-        return Report(frame.sensor, frame.t, people, candidates, frame.primary.id if frame.primary else None, is_last)
+        return Report(self._sensor, frame.t, people, candidates, frame.primary.id if frame.primary else None, is_last)
 
     def _with_pipeline_scores(self, found: list[Candidate]) -> list[Candidate]:
         @cache

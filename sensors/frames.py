@@ -76,10 +76,8 @@ class Person:
     @cached_property
     def place(self) -> tuple[float, float] | None:
         """x and z of the middle of what is seen of the body."""
-        if self.body is None or not len(seen := self.body[np.isfinite(self.body[:, 0])]):
-            return None
-        x, _, z = seen.sum(axis=0).tolist()
-        return x / len(seen), z / len(seen)
+        seen = [] if self.body is None else [joint for joint in self.body.tolist() if math.isfinite(joint[0])]
+        return (sum([x for x, _, _ in seen]) / len(seen), sum([z for _, _, z in seen]) / len(seen)) if seen else None
 
     @property
     def is_turned_away(self) -> bool:

@@ -23,6 +23,8 @@ class MotionSelector:
     def step(self, report: Report, motions: Sequence[MotionCandidate]) -> Iterator[MotionCandidate]:
         """Those to trigger. The caller passes each to `note_command` before it takes the next."""
         sensor, waiting = report.sensor, self._waiting.pop(report.sensor, [])
+        if not (motions or waiting):
+            return
         winners = filter(is_supported, self._span_winners([motion for motion in motions if motion.is_complete]))
         for motion in sorted([*waiting, *winners], key=lambda m: (not self._is_priority(m.label.gesture), m.score)):
             if not self._is_command(sensor, motion) or self._repeats_a_command(sensor, motion):

@@ -85,8 +85,20 @@ class OperatorSelector:
 
     def update(self, sensor: str, t: float, people: Sequence[PersonState]) -> None:
         self._t, self._in_view[sensor] = max(self._t, t), {person.id: person for person in people}
-        if not people:
-            return
+        if people and not self._keeps_the_role(sensor, t):
+            self._choose(sensor, t, people)
+
+    def _keeps_the_role(self, sensor: str, t: float) -> bool:
+        """The usual case: the operator's body is seen again, and the choice is no longer open."""
+        operator = self.present_operator
+        if not (operator and operator.sensor == sensor and self._state(operator).place):
+            return False
+        if t - self._opened_t < PARAMS.opening_s or t - self._seen_t > PARAMS.deserted_s:
+            return False
+        self._seen_t = self._occupied_t[sensor] = t
+        return True
+
+    def _choose(self, sensor: str, t: float, people: Sequence[PersonState]) -> None:
         present = [key for person in people if self.is_in_zone(key := PersonKey(sensor, person.id))]
         before = self._facing_since.get(sensor, {})
         facing = (key.person for key in present if self._state(key).turn < PARAMS.facing_rad)

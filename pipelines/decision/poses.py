@@ -40,6 +40,8 @@ class PoseSelector:
         self._winners: dict[_Contest, _Winner] = {}
 
     def step(self, report: Report, poses: Sequence[PoseCandidate]) -> HeldPoses:
+        if not (poses or self._winners):
+            return HeldPoses([], [])
         contests, released = defaultdict[_Contest, dict[Label, PoseCandidate]](dict), []
         for pose in poses:
             if pose.state == "released":

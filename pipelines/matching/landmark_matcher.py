@@ -33,11 +33,13 @@ class LandmarkMatcher:
         self._t = 0.0
 
     def step(self, observation: Observation) -> list[Candidate]:
-        templates, found, t, person = self._templates(), list[Candidate](), observation.t, observation.person
-        if templates.motions.entries or templates.poses.entries or self._channels:
-            for reading in self._reader(t, person):
-                if np.isfinite(reading.posture).any():
-                    found += self._step_channel(t, person, reading, templates)
+        templates = self._templates()
+        if not (self._channels or templates.motions.entries or templates.poses.entries):
+            return []
+        found, t, person = list[Candidate](), observation.t, observation.person
+        for reading in self._reader(t, person):
+            if np.isfinite(reading.posture).any():
+                found += self._step_channel(t, person, reading, templates)
         for channel in self._channels.values():
             found += channel.finish() if t - channel.seen_t > POSES.lost_s else channel.ongoing(t)
         self._t = t
@@ -93,7 +95,7 @@ class _ChannelMatcher:
 
     def ongoing(self, t: float) -> list[Candidate]:
         """Reported with every frame, and through a few lost ones too."""
-        return [*(self._pose(pose, t) for pose in self._poses.near.values()), *map(self._motion, self._under_way)]
+        return [self._pose(pose, t) for pose in self._poses.near.values()] + [self._motion(m) for m in self._under_way]
 
     def finish(self) -> list[Candidate]:
         self._under_way = []

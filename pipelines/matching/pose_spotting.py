@@ -48,6 +48,8 @@ class PoseSpotter:
             self.near, self._scored = {}, None
             return []
         self._scored = templates, (entry_scores := templates.scores(recent[-1]))
+        if not self.near and entry_scores.min() >= PARAMS.release_score:
+            return []
         followed = self._followed(templates.label_scores(entry_scores))
         before, self.near = self.near, {}
         for number in followed:

@@ -146,8 +146,8 @@ class Spotter:
             scores[:] = np.inf
         elif scores.min() < params.proposal_limit:
             proposing = np.minimum.reduceat(scores, templates.group_bounds[:-1]) < params.proposal_limit
-            for group in np.flatnonzero(proposing).tolist():
-                first, end = templates.group_bounds[group : group + 2]
+            for group in proposing.nonzero()[0].tolist():
+                first, end = templates.group_bounds[group : group + 2].tolist()
                 for index in (first + np.argsort(scores[first:end])[: params.max_proposals]).tolist():
                     if scores[index] < params.proposal_limit:
                         scores[index] = self._verify(index, tick, recent, float(scores[index]))

@@ -142,7 +142,7 @@ def test_a_gesture_that_the_pipelines_fail_on_costs_no_other(monkeypatch):
     monkeypatch.setattr("gc.freeze", lambda: None)
     monkeypatch.setattr("sys.setswitchinterval", lambda _: None)
     ours, theirs = map(Channel, Channel.pair())
-    worker = Worker(theirs, messages.WorkerSetup(Options(), Ring.create(), False))
+    worker = Worker(theirs, messages.WorkerSetup("cam", Options(), Ring.create(), False))
     worker._handle(7, messages.Learn(SnapshotWriter().write(gestures)))
     assert ours.receive().result.unspottable == "'wave'"
     found = [
