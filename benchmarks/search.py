@@ -61,7 +61,9 @@ def main():
     def peer(query):
         series[:2] = query[0]
         block = (0, 2), (2, len(series))
-        dtw_ndim.distance_matrix_fast(series, window=views[0].window + 1, block=block, compact=True, parallel=False)
+        dtw_ndim.distance_matrix_fast(
+            series, window=views[0].alignment.window + 1, block=block, compact=True, parallel=False
+        )
 
     ours, theirs = milliseconds(search, queries[:TIMED]), milliseconds(peer, queries[:TIMED])
     print(f"{templates.shape}: gestured {ours:.2f} ms, dtaidistance {theirs:.1f} ms, {theirs / ours:.1f} times as fast")

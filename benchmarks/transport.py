@@ -24,9 +24,10 @@ from gestured.daemon.publisher import Publisher
 from gestured.daemon.ring import Ring, RingWriter
 from gestured.daemon.worker import Worker
 from gestured.models.library.settings import Settings
+from gestured.pipelines.candidates import UNTRACKED, Label, MotionCandidate, Report
 from gestured.pipelines.decision.decider import Decider
-from gestured.pipelines.options import Options
-from gestured.pipelines.protocol import Candidate, Report
+from gestured.pipelines.options import OperatorOptions, Options
+from gestured.pipelines.spans import Span
 from gestured.pipelines.stream import Stream
 from gestured.sensors.frames import Frame
 from gestured.sensors.process.channel import Channel
@@ -45,7 +46,12 @@ def sensor(ring):
 
 
 def worker(ring, channel):
-    Stream.step = lambda _, f: Report("cam", f.t, (1,), [Candidate("g", "motion", 0.5, f.t - 0.01, f.t, "none", 1)])
+    def step(_stream, frame):
+        span = Span(frame.t - 0.01, frame.t)
+        motion = MotionCandidate(label=Label("g"), score=0.5, span=span, pipeline="none", person=UNTRACKED)
+        return Report("cam", frame.t, (), [motion])
+
+    Stream.step = step
     Worker(Channel(channel), WorkerSetup("cam", Options(), ring, False)).serve()
 
 
@@ -53,11 +59,11 @@ def supervisor(channel, endpoints):
     async def relay(publisher):
         await Child("worker", channel, lambda done: [*map(publisher.gesture, decider.step(done.report))]).gone.wait()
 
-    decider = Decider()
+    decider = Decider("run", OperatorOptions())
     decider.learn({"g": Settings("motion")})
     with zmq.Context().socket(zmq.PUB) as events:
         endpoints.put(f"tcp://127.0.0.1:{events.bind_to_random_port('tcp://127.0.0.1')}")
-        asyncio.run(relay(Publisher(events, decider.run)))
+        asyncio.run(relay(Publisher(events, "run")))
 
 
 @contextmanager
