@@ -3,6 +3,7 @@
 import math
 
 import numpy as np
+from numpy.typing import NDArray
 
 from gestured.sensors.frames import HAND_POINTS, Floats
 from gestured.sensors.kernel import kernel
@@ -35,7 +36,16 @@ def palm_measures(hands: Floats) -> Floats:
     POINTING: from the wrist to the middle finger. NORMAL: out of the palm of a right hand, and the back of a left one.
     RIGHTNESS: positive for a right hand, whose fingers bend towards the palm, and which leans to the body's middle.
     """
-    return _measures(np.array(hands, np.float32, order="C").reshape(-1, HAND_POINTS, 3)).reshape(*hands.shape[:-2], 8)
+    return _measures(_stacked(hands)).reshape(*hands.shape[:-2], 8)
+
+
+def point_distances(hands: Floats, pairs: NDArray[np.int64]) -> Floats:
+    """(…, 21, 3) to (…, len(pairs)) palm sizes, between the two points of each pair."""
+    return _distances(_stacked(hands), pairs).reshape(*hands.shape[:-2], len(pairs))
+
+
+def _stacked(hands: Floats) -> Floats:
+    return np.array(hands, np.float32, order="C").reshape(-1, HAND_POINTS, 3)
 
 
 @kernel("f4(f4[:, ::1], i8, i8)")
@@ -43,20 +53,35 @@ def _gap(hand: Floats, a: int, b: int) -> float:
     return math.sqrt((hand[a, 0] - hand[b, 0]) ** 2 + (hand[a, 1] - hand[b, 1]) ** 2 + (hand[a, 2] - hand[b, 2]) ** 2)
 
 
+@kernel("f4(f4[:, ::1])")
+def _size(hand: Floats) -> float:
+    spans = _gap(hand, INDEX_BASE, LITTLE_BASE)
+    for base in (INDEX_BASE, MIDDLE_BASE, RING_BASE, LITTLE_BASE):
+        spans += _gap(hand, WRIST, base)
+    return spans / _SIZE_IN_SPANS
+
+
+@kernel("f4[:, ::1](f4[:, :, ::1], i8[:, :])")
+def _distances(hands: Floats, pairs: NDArray[np.int64]) -> Floats:
+    result = np.empty((len(hands), len(pairs)), np.float32)
+    for at in range(len(hands)):
+        size = _size(hands[at])
+        for pair in range(len(pairs)):
+            result[at, pair] = _gap(hands[at], pairs[pair, 0], pairs[pair, 1]) / size
+    return result
+
+
 @kernel("f4[:, ::1](f4[:, :, ::1])")
 def _measures(hands: Floats) -> Floats:
     result = np.empty((len(hands), 8), np.float32)
     for at in range(len(hands)):
         hand, out = hands[at], result[at]
-        size = _gap(hand, INDEX_BASE, LITTLE_BASE)
-        for base in (INDEX_BASE, MIDDLE_BASE, RING_BASE, LITTLE_BASE):
-            size += _gap(hand, WRIST, base)
         normal = np.cross(hand[INDEX_BASE] - hand[WRIST], hand[LITTLE_BASE] - hand[WRIST])
         reach, area, bend = _gap(hand, WRIST, MIDDLE_BASE) + 1e-9, np.sqrt(np.sum(normal**2)) + 1e-9, 0.0
         for axis in range(3):
             out[axis], out[3 + axis] = (hand[MIDDLE_BASE, axis] - hand[WRIST, axis]) / reach, normal[axis] / area
             tips = (hand[3, axis] + hand[4::4, axis].sum()) / 6
             bend += (tips - (hand[WRIST, axis] + hand[INDEX_BASE, axis] + hand[LITTLE_BASE, axis]) / 3) * out[3 + axis]
-        out[SIZE] = size / _SIZE_IN_SPANS
+        out[SIZE] = _size(hand)
         out[RIGHTNESS] = bend / out[SIZE] + _LEAN_WEIGHT * out[0]
     return result

@@ -1,5 +1,7 @@
 """Telling left from right, and mirroring. Sides are the person's own, and arrays hold the left one first."""
 
+import math
+
 import numpy as np
 
 from gestured.sensors.frames import OTHER_SIDE, Floats, Times
@@ -18,8 +20,9 @@ def nearest_arm(hand: Floats, arms: Floats) -> tuple[int, float]:
 
     hand: (points, axes). arms: (2, points, axes), where each arm has those points.
     """
-    distances = np.linalg.norm(arms - hand, axis=-1).mean(axis=1)
-    return int(distances.argmin()), float(distances.min())
+    points = hand.tolist()  # for so few numbers, NumPy takes longer
+    left, right = (sum(map(math.dist, arm, points, strict=True)) / len(points) for arm in arms.tolist())
+    return int(right < left), math.nan if math.isnan(left + right) else min(left, right)
 
 
 def are_right_hands(rightness: Times, first_from_second_palms: float | None) -> list[bool]:

@@ -67,9 +67,11 @@ class PoseSpotter:
 
     def lose(self, recent: Floats) -> list[NearPose]:
         """Nothing is seen any more. Returns the poses that count as released, because the hand was being lowered."""
+        if not self.near:
+            return []
         near, self.near = list(self.near.values()), {}
         heights = self.templates.layout.heights(recent[-PARAMS.carried_ticks :])
-        if not near or heights.max() - heights[-1] < PARAMS.carried_distance:
+        if heights.max() - heights[-1] < PARAMS.carried_distance:
             return []
         for pose in near:
             pose.state = "released"
