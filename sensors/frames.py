@@ -77,7 +77,10 @@ class Person:
     def place(self) -> tuple[float, float] | None:
         """x and z of the middle of what is seen of the body."""
         seen = [] if self.body is None else [joint for joint in self.body.tolist() if math.isfinite(joint[0])]
-        return (sum([x for x, _, _ in seen]) / len(seen), sum([z for _, _, z in seen]) / len(seen)) if seen else None
+        if not seen:
+            return None
+        xs, _, zs = zip(*seen, strict=True)
+        return sum(xs) / len(seen), sum(zs) / len(seen)
 
     @property
     def is_turned_away(self) -> bool:

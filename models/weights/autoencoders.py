@@ -8,20 +8,20 @@ from typing import Any
 import numpy as np
 
 from gestured.sensors.frames import Floats
-from gestured.sensors.hand_geometry import INDEX_BASE, MIDDLE_BASE, RING_BASE, TIPS, WRIST, length, palm_size, unit
+from gestured.sensors.hand_geometry import INDEX_BASE, MIDDLE_BASE, RING_BASE, TIPS, WRIST, point_distances, unit
 
 WEIGHTS = Path(__file__).with_name("autoencoders.npz")
 GROUPS, GROUP_VALUES = 6, 3
 ENCODER_LAYERS = 3  # two hidden ones, and the code
 # The thumb's joints from the wrist. For a finger, the ends of each two bones that meet in a joint.
-_FROM = np.array([(4, 3, 2), *((tip, tip - 1, tip - 2) for tip in TIPS[1:])])
-_TO = np.array([(0, 0, 0), *((tip - 2, tip - 3, 0) for tip in TIPS[1:])])
+_THUMB_POINTS = [(4, WRIST), (3, WRIST), (2, WRIST)]
+_FINGER_POINTS = [pair for tip in TIPS[1:] for pair in ((tip, tip - 2), (tip - 1, tip - 3), (tip - 2, WRIST))]
+_BEND_POINTS = np.array(_THUMB_POINTS + _FINGER_POINTS)
 
 
 def decomposed(hands: Floats) -> Floats:
     """(T, 21, 3) to (GROUPS, T, GROUP_VALUES): five fingers' bends, and the palm's turnover, pitch and yaw."""
-    sizes = palm_size(hands)
-    bends = length(hands[:, _FROM] - hands[:, _TO]) / sizes[:, None, None]
+    bends = point_distances(hands, _BEND_POINTS).reshape(len(hands), len(TIPS), GROUP_VALUES)
     across, up = unit(hands[:, INDEX_BASE] - hands[:, RING_BASE]), unit(hands[:, MIDDLE_BASE] - hands[:, WRIST])
     palm = np.column_stack([across[:, 1] * up[:, 0] - across[:, 0] * up[:, 1], up[:, 2], up[:, 0]])
     return np.asarray(np.concatenate([bends, palm[:, None]], axis=1).transpose(1, 0, 2))

@@ -15,15 +15,7 @@ from gestured.pipelines.matching.posture_model import PoseTolerance, Reader, Rea
 from gestured.pipelines.matching.postures import Part, PostureLayout
 from gestured.sensors import frames
 from gestured.sensors.frames import Floats, Person, Times
-from gestured.sensors.hand_geometry import (
-    PALM,
-    RIGHTNESS,
-    SIZE,
-    TIPS,
-    WRIST,
-    palm_measures,
-    point_distances,
-)
+from gestured.sensors.hand_geometry import PALM, RIGHTNESS, SIZE, TIPS, WRIST, palm_measures, point_distances
 from gestured.sensors.kernel import kernel
 from gestured.sensors.sides import are_right_hands, nearest_arm
 from gestured.sensors.track import Track
@@ -31,10 +23,11 @@ from gestured.sensors.track import Track
 _PATH = np.array(PARAMS.path_scales, np.float32)
 _FINGERS = ("thumb", "index", "middle", "ring", "little")
 # Three distances for each finger, which shrink as it bends at its base, its middle and its end.
-_BENDS = [(4, 17), (4, 9), (4, 5), *(pair for tip in TIPS[1:] for pair in ((tip, 0), (tip, tip - 3), (tip - 1, 0)))]
+_THUMB_POINTS = [(4, 17), (4, 9), (4, 5)]
+_BEND_POINTS = _THUMB_POINTS + [pair for tip in TIPS[1:] for pair in ((tip, WRIST), (tip, tip - 3), (tip - 1, WRIST))]
 # Between neighbouring fingertips, and from the thumb's to the middle finger's.
-_SPAN_POINTS = np.array([*_BENDS, (4, 8), (4, 12), (8, 12), (12, 16), (16, 20)])
-FINGER_VALUES, _SHAPE_VALUES = len(_BENDS), len(_SPAN_POINTS)
+_SPAN_POINTS = np.array([*_BEND_POINTS, (4, 8), (4, 12), (8, 12), (12, 16), (16, 20)])
+FINGER_VALUES, _SHAPE_VALUES = len(_BEND_POINTS), len(_SPAN_POINTS)
 _OWN_VALUES = _SHAPE_VALUES + 9  # with the turn and the path
 _SEEN_T, _SIZE, _RIGHTNESS, _CENTRE, _WAY = 0, 1, 2, 3, 6  # the columns of a reader's state
 _PINCH_VALUES, _SPLAY_VALUES = 2, 3

@@ -1,5 +1,7 @@
 """A whole clip's hands, for ranking: their shapes, their paths, and their places to each other."""
 
+from itertools import combinations
+
 import numpy as np
 
 from gestured.pipelines.feature_cache import cached
@@ -7,11 +9,21 @@ from gestured.pipelines.hands.acting_hands import acting_hands, at_times
 from gestured.pipelines.hands.parameters import HAND_PATH as PARAMS
 from gestured.pipelines.matching.postures import with_headings
 from gestured.sensors.frames import Floats, Times
-from gestured.sensors.hand_geometry import NORMAL, PALM, PARENTS, SIZE, TIPS, length, palm_measures, unit
+from gestured.sensors.hand_geometry import (
+    NORMAL,
+    PALM,
+    PARENTS,
+    TIPS,
+    WRIST,
+    length,
+    palm_measures,
+    point_distances,
+    unit,
+)
 from gestured.sensors.sides import MIRROR
 from gestured.sensors.track import Track
 
-_PAIRS = np.array([0, *TIPS])[np.array(np.triu_indices(6, 1))]
+_SPAN_POINTS = np.array(list(combinations([WRIST, *TIPS], 2)))
 _PLACEMENT_VALUES = 7  # of the other hand besides its shape: its offset, two headings, and that it is there
 _STRETCH = np.array([1, 1, PARAMS.depth_stretch], np.float32)
 
@@ -25,7 +37,7 @@ def hand_path(track: Track, mirrored: bool) -> Floats | None:
     shape, centre = _shape(hand), hand[:, PALM, :2].mean(axis=1)
     features = [
         shape,
-        np.gradient(shape[:, -_PAIRS.shape[1] :], axis=0) * PARAMS.change,
+        np.gradient(shape[:, -len(_SPAN_POINTS) :], axis=0) * PARAMS.change,
         _saturated(centre - centre.mean(axis=0)) * PARAMS.path,
         headings(centre) * PARAMS.heading,
         headings(hand[:, TIPS[:3], :2].mean(axis=1)) * PARAMS.tips,
@@ -49,7 +61,7 @@ def _shape(hand: Floats) -> Floats:
     palms, bones = palm_measures(hand), unit(hand[:, 1:] - hand[:, PARENTS]).reshape(len(hand), 5, 4, 3)
     curls = length(np.diff(bones, axis=2)) - PARAMS.usual_curl
     splays = length(np.diff(bones[:, :, 1], axis=1)) - PARAMS.usual_splay
-    spans = length(hand[:, _PAIRS[0]] - hand[:, _PAIRS[1]]) / palms[:, SIZE, None] - 1
+    spans = point_distances(hand, _SPAN_POINTS) - 1
     groups = bones * PARAMS.bones, curls * PARAMS.bends, splays * PARAMS.bends, palms[:, NORMAL] * PARAMS.facing
     return np.hstack([*(group.reshape(len(hand), -1) for group in groups), spans * PARAMS.spans])
 
