@@ -26,7 +26,6 @@ from gestured.pipelines.enrollment.recorder import Recorder
 from gestured.pipelines.observer import Observer
 from gestured.pipelines.protocol import Demonstration
 from gestured.pipelines.scheduling import processing_frame
-from gestured.pipelines.stream import Stream
 from gestured.sensors.frames import Frame
 from gestured.sensors.process.channel import ALIVE_S, Alive, Answer, Channel
 from gestured.sensors.process.shared import Blob
@@ -40,7 +39,7 @@ class Worker:
     def __init__(self, channel: Channel, setup: messages.WorkerSetup) -> None:
         self._channel = channel
         self._engine = Engine(setup.options)
-        self._stream = Stream(self._engine, setup.sensor)
+        self._stream = self._engine.stream(setup.sensor)
         self._observer = Observer(setup.options.tracking, setup.has_pictures)
         self._offered: set[str] = set()
         self._past: deque[Frame] = deque()

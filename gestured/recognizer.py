@@ -2,7 +2,7 @@
 
 import logging
 import secrets
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from os import PathLike
@@ -18,8 +18,9 @@ from gestured.pipelines.coverage import Coverage, option_problems
 from gestured.pipelines.decision.decider import Decider
 from gestured.pipelines.decision.events import Event
 from gestured.pipelines.engine import Engine, Match
-from gestured.pipelines.options import Options
-from gestured.pipelines.stream import Stream
+from gestured.pipelines.matching.motion_spotting import Trace
+from gestured.pipelines.options import Options, TrackingOptions
+from gestured.sensors.frames import Frame
 
 log = logging.getLogger(__name__)
 
@@ -53,24 +54,28 @@ class Recognizer:
         self._learned = self._checked = -1
         self._warned: set[str] = set()
 
+    @property
+    def tracking(self) -> TrackingOptions:
+        return self._engine.options.tracking
+
     def enroll(self, name: str, clip: Clip, kind: Kind | None = None, **settings: Any) -> Enrollment:
         """Teach a gesture, or add an example to a known one. `EnrollmentError` says why a take is unusable."""
         self.library.refresh()
         usual = self.library.kind_to_teach(name, kind)
-        shown = self._engine.examine(clip.seen(self._engine.options.tracking), kind, usual)
+        shown = self._engine.examine(clip.seen(self.tracking), kind, usual)
         gesture = self.library.add(name, shown.kind, shown.example, settings)
         return Enrollment(gesture, lambda gesture: self._taught().warnings(gesture.intact()))
 
     def reject(self, name: str, clip: Clip) -> Gesture:
         """What the clip shows is not this gesture, however like it."""
         self.library.refresh()
-        return self.library.add_counterexample(name, Example(clip.seen(self._engine.options.tracking).from_zero()))
+        return self.library.add_counterexample(name, Example(clip.seen(self.tracking).from_zero()))
 
     def rank(self, clip: Clip, top: int | None = None) -> list[Match]:
         """Every gesture or the `top` ones, best first, for a clip that holds one. Empty where nothing can be seen."""
         if top is not None and top < 1:
             raise ValueError(f"top must be at least 1, not {top}")
-        return self._taught().rank(clip.seen(self._engine.options.tracking), top)
+        return self._taught().rank(clip.seen(self.tracking), top)
 
     def spot(self, clip: Clip) -> list[Event]:
         """The events that the daemon would give, in the seconds of the clip's file."""
@@ -78,14 +83,17 @@ class Recognizer:
 
     def events(self, clip: Clip) -> Iterator[Event]:
         """The same, one by one as they are found."""
-        options = self._engine.options
-        stream = Stream(self._taught(), clip.path.stem)
+        return self.events_in(clip.frames(self.tracking), clip.path.stem)
+
+    def events_in(self, frames: Iterable[Frame], sensor: str = "", trace: Trace | None = None) -> Iterator[Event]:
+        """For frames that are tracked already. `trace` is called with every judgement of the matcher."""
+        options, stream = self._engine.options, self._taught().stream(sensor, trace)
         decider = Decider(secrets.token_hex(8), options.operator, options.mode)
         decider.learn({name: gesture.settings for name, gesture in self.library.gestures.items()})
         if self._checked != self._learned:
             self._checked = self._learned
             self._warn(self._unheard())
-        for frame in clip.frames(options.tracking):
+        for frame in frames:
             yield from decider.step(stream.step(frame))
         yield from decider.step(stream.finish())
         yield from decider.end_holds("shutdown")

@@ -1,4 +1,4 @@
-"""What the pipelines report to the decision layer. A score is a distance as a share of the threshold."""
+"""What the matcher reports to the decision layer. A score is a distance as a share of the threshold."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -13,14 +13,10 @@ UNTRACKED = 0  # the id of someone whom only the depth pipelines see
 
 
 class Label(NamedTuple):
-    """What a template stands for.
-
-    A `distractor` is what this pipeline sees of a gesture that another one spots. A sign of the fingers has an arm
-    movement too, which would otherwise be taken for the nearest gesture of the arms.
-    """
+    """What a template stands for."""
 
     gesture: str
-    role: Literal["example", "counterexample", "distractor"] = "example"
+    role: Literal["example", "counterexample"] = "example"
 
 
 @dataclass(frozen=True)
@@ -37,7 +33,7 @@ class PipelineScore:
 class Candidate:
     """A gesture that is near to what one person does.
 
-    channel: which of the person's hands is taken as the acting one, or 0 for the body.
+    channel: which of the person's hands is taken as the acting one, 1 or 2, or else 0.
     pipeline_scores: of every pipeline that knows the gesture and saw the performance, once that is complete.
     """
 
@@ -50,6 +46,14 @@ class Candidate:
     side: Side | None = None
     position: Position | None = None
     pipeline_scores: dict[str, PipelineScore] | None = None
+
+    @property
+    def agreeing_pipelines(self) -> list[str]:
+        """Its own first."""
+        agreeing = (
+            name for name, own in (self.pipeline_scores or {}).items() if own.score is not None and own.score < 1
+        )
+        return [*dict.fromkeys([self.pipeline, *agreeing])]
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,22 +1,25 @@
 """All pipelines with one set of gestures. The daemon, the Python API and the benchmarks run this same code."""
 
 import pkgutil
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
-from gestured.models.library.gestures import Example, Gesture
+from gestured.models.library.gestures import Gesture
 from gestured.models.library.settings import BadRequest, EnrollmentError, Kind
-from gestured.pipelines.candidates import Label
 from gestured.pipelines.decision import scope
 from gestured.pipelines.enrollment.demonstration import find_demonstration
 from gestured.pipelines.enrollment.warnings import enrollment_warnings
 from gestured.pipelines.feature_cache import cached
+from gestured.pipelines.matching.motion_spotting import Trace
 from gestured.pipelines.matching.ranking import Ranker
+from gestured.pipelines.matching.templates import shown_by_modality, sufficient, templates_of
+from gestured.pipelines.matching.vocabulary import Vocabulary
 from gestured.pipelines.options import Options
-from gestured.pipelines.protocol import Builder, Demonstration, Pipeline, PipelineParts, Target, Visibility
+from gestured.pipelines.protocol import Builder, Demonstration, Modality, PipelineParts, Template
 from gestured.pipelines.registry import PIPELINES, Input
-from gestured.pipelines.scheduling import yield_to_frames
+from gestured.pipelines.stream import Stream
 from gestured.sensors.frames import Person
 from gestured.sensors.track import Track
 
@@ -32,13 +35,14 @@ class Match:
 class Engine:
     def __init__(self, options: Options) -> None:
         self.options = options
-        self.matches_backs = False  # some gesture was taught with the back to the camera
-        self.matches_bystanders = False
         parts = [_built(name, options) for name in PIPELINES if name in options.pipelines]
-        self.pipelines = [spotter for part in parts for spotter in part.spotters]
+        by_name: dict[str, Modality] = {}
+        for modality in (modality for part in parts for modality in part.modalities):
+            by_name[modality.name] = by_name[modality.name].joined(modality) if modality.name in by_name else modality
+        self.modalities = sorted(by_name.values(), key=lambda modality: (modality.input != "landmarks", modality.name))
         self._views = [view for part in parts for view in part.views]
         self._unprepared: Sequence[Gesture] | None = None
-        self.ranker = Ranker(self._views, ())
+        self.ranker, self.vocabulary = Ranker(self._views, ()), Vocabulary(self.modalities, (), ())
 
     def learn(self, gestures: Sequence[Gesture]) -> Engine:
         """The work is put off until it is needed: a dictionary that is only searched is never prepared for spotting."""
@@ -48,30 +52,32 @@ class Engine:
     def prepare(self) -> Engine:
         """For spotting. Streams may go on in another thread meanwhile."""
         if (gestures := self._unprepared) is not None:
-            owners = {e: self._owner(e, g.settings.kind) for g in gestures for e in g.examples}
-            for pipeline in self.pipelines:
-                pipeline.learn(_targets(pipeline, gestures, owners))
-            self.matches_bystanders = scope.needs_bystanders(self.options.operator, (g.settings for g in gestures))
-            self.matches_backs = any(_is_from_behind(example.track) for example in owners)
+            has_depth = any(example.track.crops for gesture in gestures for example in gesture.examples)
+            with ThreadPoolExecutor(1 + has_depth) as threads:  # quantizing a library's crops is most of a start
+                templates = list(threads.map(lambda gesture: list(templates_of(gesture, self.modalities)), gestures))
+            by_kind: dict[Kind, list[Template]] = {"motion": [], "pose": []}
+            for gesture, own in zip(gestures, templates, strict=True):
+                by_kind[gesture.settings.kind] += own
+            self.vocabulary = Vocabulary(
+                self.modalities,
+                by_kind["motion"],
+                by_kind["pose"],
+                scope.needs_bystanders(self.options.operator, (gesture.settings for gesture in gestures)),
+                any(_is_from_behind(example.track) for gesture in gestures for example in gesture.examples),
+            )
             self._unprepared = None
         return self
 
-    def _owner(self, example: Example, kind: Kind) -> Pipeline | None:
-        """The pipeline that sees most of the gesture in it, so that a raised arm does not set off a finger pose."""
-        owner, best = None, Visibility.NOTHING
-        for pipeline in self.pipelines:
-            if best < Visibility.THE_GESTURE and (visibility := pipeline.visibility(example, kind)) > best:
-                owner, best = pipeline, visibility
-        return owner
+    def stream(self, sensor: str, trace: Trace | None = None) -> Stream:
+        """It follows whatever is prepared later."""
+        self.prepare()
+        return Stream(lambda: self.vocabulary, sensor, trace)
 
     def inputs(self, gesture: Gesture) -> frozenset[Input]:
         """The kinds of input in which it can be spotted. Empty if no pipeline sees it in its examples."""
-        kind, found = gesture.settings.kind, set[Input]()
-        for example in gesture.examples:
-            owner = self._owner(example, kind)
-            learners = (p for p in self.pipelines if _learns(p, owner) and p.visibility(example, kind))
-            found |= {PIPELINES[pipeline.name].input for pipeline in learners}
-        return frozenset(found)
+        shown = (shown_by_modality(e, gesture.settings.kind, False, self.modalities) for e in gesture.examples)
+        names = {name for own in shown for name in sufficient(own)}
+        return frozenset(modality.input for modality in self.modalities if modality.name in names)
 
     def check_kind(self, gesture: Gesture) -> None:
         if gesture.examples and not self.inputs(gesture):
@@ -85,13 +91,13 @@ class Engine:
         if kind is None and usual:
             with suppress(EnrollmentError):
                 return self.examine(track, usual)
-        found = cached(track, (self.options, kind), lambda: find_demonstration(self.pipelines, track, kind, False))
+        found = cached(track, (self.options, kind), lambda: find_demonstration(self.modalities, track, kind, False))
         assert isinstance(found, Demonstration), "only a live take can be unfinished"
         return found
 
     def warnings(self, gesture: Gesture) -> list[str]:
         """About its newest example."""
-        return enrollment_warnings(gesture, self.prepare()._owner(gesture.examples[-1], gesture.settings.kind))
+        return enrollment_warnings(gesture, self.prepare().vocabulary)
 
     def rank(self, track: Track, top: int | None = None) -> list[Match]:
         return [Match(name, 1 / (1 + distance)) for name, distance in self.ranker.rank(track, top)]
@@ -100,32 +106,6 @@ class Engine:
 def _built(name: str, options: Options) -> PipelineParts:
     build: Builder = pkgutil.resolve_name(PIPELINES[name].builder)
     return build(name, getattr(options, name, None), options.pipelines)
-
-
-def _learns(pipeline: Pipeline, owner: Pipeline | None) -> bool:
-    """Whether it learns an example of this owner. The depth pipelines also learn what the whole body does."""
-    return owner is not None and (pipeline is owner or (pipeline.uses_depth and owner.shows_in_depth))
-
-
-def _targets(
-    pipeline: Pipeline, gestures: Sequence[Gesture], owners: Mapping[Example, Pipeline | None]
-) -> list[Target]:
-    """Its own gestures with their counterexamples, and every other gesture as a distractor. Empty if it has none."""
-    if not any(_learns(pipeline, owner) for owner in set(owners.values())):
-        return []
-    own, others = [], []
-    for gesture in gestures:
-        yield_to_frames()
-        name, settings = gesture.name, gesture.settings
-        if examples := tuple(example for example in gesture.examples if _learns(pipeline, owners[example])):
-            group = name if scope.is_matched_alone(settings) else None
-            own.append(Target(Label(name), replace(gesture, examples=examples), group))
-            if counterexamples := gesture.counterexamples:
-                others.append(Target(Label(name, "counterexample"), Gesture(name, settings, counterexamples), group))
-        else:
-            as_motion = replace(gesture, settings=settings.changed({"kind": "motion"}))
-            others.append(Target(Label(name, "distractor"), as_motion))
-    return sorted(own + others, key=lambda target: target.group or "")
 
 
 def _is_from_behind(track: Track) -> bool:

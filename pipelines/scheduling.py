@@ -7,7 +7,7 @@ so quickly that a waiting thread hardly ever gets it, and a frame then takes twe
 import math
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
 _TIME_SLICE_S = 0.01  # for which learning runs at a time, so that it also advances when frames leave no gap
@@ -33,3 +33,10 @@ def yield_to_frames() -> None:
         time.sleep(_WAKE_UP_S)
         with _frame_lock:
             _time_slice_end = time.monotonic() + _TIME_SLICE_S
+
+
+def yielding[Item](items: Iterable[Item]) -> Iterator[Item]:
+    """The same for a comprehension."""
+    for item in items:
+        yield_to_frames()
+        yield item

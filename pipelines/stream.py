@@ -1,146 +1,73 @@
-"""One sensor's frames, through every pipeline, to a report for the decision layer."""
+"""One sensor's frames, through the matcher, to a report for the decision layer."""
 
-import heapq
 import math
-from dataclasses import dataclass, replace
-from functools import cache
+from collections.abc import Callable
 
-from gestured.pipelines.candidates import (
-    UNTRACKED,
-    Candidate,
-    Label,
-    MotionCandidate,
-    PersonState,
-    PipelineScore,
-    PoseCandidate,
-    Report,
-)
-from gestured.pipelines.engine import Engine
+from gestured.pipelines.candidates import UNTRACKED, Candidate, PersonState, Report
+from gestured.pipelines.matching.motion_spotting import Trace
+from gestured.pipelines.matching.person_matcher import PersonMatcher
 from gestured.pipelines.matching.postures import MAX_GAP_S
-from gestured.pipelines.matching.template_set import lowest_scores
-from gestured.pipelines.protocol import Matcher, Observation, Scores
+from gestured.pipelines.matching.vocabulary import Vocabulary
+from gestured.pipelines.rgbd.channel import DepthChannel
+from gestured.pipelines.rgbd.modality import DepthModality
 from gestured.pipelines.rgbd.quantization import Quantizer
-from gestured.sensors.frames import Frame, Person
+from gestured.sensors.frames import MAX_CROP_GAP_S, Frame, Person
 
-
-@dataclass(frozen=True)
-class StreamParameters:
-    absence_s: float = 0.4  # after which someone has left, and their last motion waits for no more frames
-    end_disagreement_s: float = 0.7  # by how much two pipelines may differ about the end of a performance
-    display_s: float = 0.25  # over which `scores` takes the lowest, so that the monitor misses no peak
-
-
-PARAMS = StreamParameters()
+_ABSENCE_S = 0.4  # after which someone has left, and their last motion waits for no more frames
 
 
 class Stream:
-    """Each person has landmark matchers of their own. The depth matchers follow the primary person."""
+    """Each person has a matcher of their own. The depth crops show the primary one, or somebody who is not tracked.
 
-    def __init__(self, engine: Engine, sensor: str) -> None:
-        self._engine, self._sensor = engine.prepare(), sensor
-        self._matchers: dict[int, list[Matcher]] = {}
+    `vocabulary` is asked with every frame, so that the library can change at any time. `trace` hears every judgement.
+    """
+
+    def __init__(self, vocabulary: Callable[[], Vocabulary], sensor: str, trace: Trace | None = None) -> None:
+        self._vocabulary, self._sensor, self._trace = vocabulary, sensor, trace
+        self._matchers: dict[int, PersonMatcher] = {}
         self._seen_t: dict[int, float] = {}
-        self._depth_matchers = [pipeline.matcher() for pipeline in engine.pipelines if pipeline.uses_depth]
-        self._quantizer = Quantizer(with_forests="voting" in engine.options.pipelines)
+        depth = next((each for each in vocabulary().modalities if isinstance(each, DepthModality)), None)
+        self._quantizer = depth and Quantizer(depth.with_forests)
+        self._depth: DepthChannel | None = None
         self._frame, self._last_primary = Frame(0.0), UNTRACKED
 
     def step(self, frame: Frame) -> Report:
-        self._frame = frame
-        if frame.primary:
-            self._last_primary = frame.primary.id
-        return self._report(self._match_landmarks(frame) + self._match_depth(frame), is_last=False)
+        self._frame, vocabulary, found = frame, self._vocabulary(), list[Candidate]()
+        people = [person for person in frame.people or () if person is frame.primary or vocabulary.matches_bystanders]
+        in_depth = frame.primary or Person(UNTRACKED)
+        if self._depth and frame.t - self._depth.seen_t > MAX_CROP_GAP_S:
+            self._depth = None
+        if frame.crop and self._quantizer and self._is_readable(in_depth):
+            self._depth = self._depth or DepthChannel()
+            self._depth.add(frame.t, self._quantizer.step(frame.t, frame.crop))
+        if self._depth and not frame.primary:
+            people.append(in_depth)
+        for person in filter(self._is_readable, people):
+            if person.id not in self._matchers:
+                self._matchers[person.id] = PersonMatcher(self._vocabulary, self._trace)
+            self._seen_t[person.id] = frame.t
+            found += self._matchers[person.id].step(frame.t, person, self._depth if person is in_depth else None)
+            self._last_primary = person.id if person is in_depth else self._last_primary
+        for absent in [id_ for id_, seen_t in self._seen_t.items() if frame.t - seen_t > _ABSENCE_S]:
+            found += self._matchers[absent].finish()
+            if frame.t - self._seen_t[absent] > MAX_GAP_S:
+                del self._matchers[absent], self._seen_t[absent]
+        return self._report(found, is_last=False)
 
     def finish(self) -> Report:
         """What was still pending when the frames ended."""
-        matchers = [matcher for group in (*self._matchers.values(), self._depth_matchers) for matcher in group]
-        return self._report([candidate for matcher in matchers for candidate in matcher.finish()], is_last=True)
+        return self._report([each for matcher in self._matchers.values() for each in matcher.finish()], is_last=True)
 
     def scores(self) -> dict[str, float]:
         """How near the primary person is to each gesture just now: 1 is its threshold."""
-        lowest = lowest_scores(self._scores(self._last_primary, PARAMS.display_s).values())
-        return {
-            label.gesture: round(score, 3)
-            for label, score in lowest.items()
-            if label.role == "example" and math.isfinite(score)
-        }
-
-    def _match_landmarks(self, frame: Frame) -> list[Candidate]:
-        engine, found = self._engine, list[Candidate]()
-        for person in frame.people or ():
-            if (person is frame.primary or engine.matches_bystanders) and self._is_readable(person):
-                if person.id not in self._matchers:
-                    self._matchers[person.id] = [p.matcher() for p in engine.pipelines if not p.uses_depth]
-                self._seen_t[person.id] = frame.t
-                for matcher in self._matchers[person.id]:
-                    found += matcher.step(Observation(frame.t, person))
-        for absent in [id_ for id_, seen_t in self._seen_t.items() if frame.t - seen_t > PARAMS.absence_s]:
-            found += [candidate for matcher in self._matchers[absent] for candidate in matcher.finish()]
-            if frame.t - self._seen_t[absent] > MAX_GAP_S:
-                del self._matchers[absent], self._seen_t[absent]
-        return found
-
-    def _match_depth(self, frame: Frame) -> list[Candidate]:
-        person, keypoints = frame.primary or Person(UNTRACKED), None
-        if frame.crop and self._depth_matchers and self._is_readable(person):
-            keypoints = self._quantizer.step(frame.t, frame.crop)
-        observation = Observation(frame.t, person, keypoints)
-        return [candidate for matcher in self._depth_matchers for candidate in matcher.step(observation)]
+        matcher = self._matchers.get(self._last_primary)
+        scores = matcher.scores().items() if matcher else ()
+        return {label.gesture: round(own, 3) for label, own in scores if label.role == "example" and math.isfinite(own)}
 
     def _is_readable(self, person: Person) -> bool:
         """From behind, the body hides most gestures, and trackers guess the arms."""
-        return self._engine.matches_backs or not person.is_turned_away
+        return self._vocabulary().matches_backs or not person.is_turned_away
 
     def _report(self, found: list[Candidate], is_last: bool) -> Report:
         frame, people = self._frame, tuple(map(PersonState.of, self._frame.people or ()))
-        candidates = self._with_pipeline_scores(found) if found else found
-        return Report(self._sensor, frame.t, people, candidates, frame.primary.id if frame.primary else None, is_last)
-
-    def _with_pipeline_scores(self, found: list[Candidate]) -> list[Candidate]:
-        @cache
-        def standings(person: int, end: float) -> dict[str, _Standings]:
-            seconds = self._frame.t - end + PARAMS.end_disagreement_s
-            return {pipeline: _Standings(scores) for pipeline, scores in self._scores(person, seconds).items()}
-
-        def scored(candidate: Candidate) -> Candidate:
-            label, own = candidate.label, candidate.pipeline
-            scores = {own: PipelineScore(candidate.score, 1.0, None, None)}
-            for pipeline, standing in standings(candidate.person, candidate.span.end).items():
-                if label in standing.scores:
-                    scores[pipeline] = standing.of(
-                        label, candidate.score if pipeline == own else standing.scores[label]
-                    )
-            return replace(candidate, pipeline_scores=scores)
-
-        return [scored(candidate) if _is_complete_match(candidate) else candidate for candidate in found]
-
-    def _scores(self, person: int, seconds: float) -> dict[str, Scores]:
-        """By pipeline."""
-        matchers = self._depth_matchers if person in (self._last_primary, UNTRACKED) else []
-        if self._frame.t - self._seen_t.get(person, -math.inf) < seconds:
-            matchers = self._matchers[person] + matchers
-        scores: dict[str, Scores] = {}
-        for matcher in matchers:
-            scores.setdefault(matcher.pipeline, {}).update(matcher.scores(seconds))
-        return scores
-
-
-class _Standings:
-    """One pipeline's scores for one performance."""
-
-    def __init__(self, scores: Scores) -> None:
-        self.scores, self._best_two = scores, heapq.nsmallest(2, scores, key=scores.__getitem__)
-
-    def of(self, label: Label, score: float) -> PipelineScore:
-        own = score if math.isfinite(score) else None
-        rival = next((other for other in self._best_two if other != label and math.isfinite(self.scores[other])), None)
-        if rival is None:
-            return PipelineScore(own, 1.0, None, None)
-        name = f"not {rival.gesture}" if rival.role == "counterexample" else rival.gesture
-        return PipelineScore(own, 1.0, name, self.scores[rival])
-
-
-def _is_complete_match(candidate: Candidate) -> bool:
-    match candidate:
-        case MotionCandidate(is_complete=True) | PoseCandidate(state="still"):
-            return candidate.label.role == "example"
-    return False
+        return Report(self._sensor, frame.t, people, found, frame.primary.id if frame.primary else None, is_last)

@@ -1,6 +1,7 @@
 """The geometry of hands: 21 points in MediaPipe's order, in any unit."""
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -44,6 +45,16 @@ def point_distances(hands: Floats, pairs: NDArray[np.int64]) -> Floats:
     return _distances(_stacked(hands), pairs).reshape(*hands.shape[:-2], len(pairs))
 
 
+def point_directions(hands: Floats, pairs: NDArray[np.int64]) -> Floats:
+    """(…, 21, 3) to (…, len(pairs), 3) unit vectors, from the first point of each pair to the second."""
+    return _directions(_stacked(hands), pairs).reshape(*hands.shape[:-2], len(pairs), 3)
+
+
+def mean_point(hands: Floats, points: Sequence[int]) -> Floats:
+    """(…, 21, 3) to (…, 3)."""
+    return _means(_stacked(hands), np.array(points)).reshape(*hands.shape[:-2], 3)
+
+
 def _stacked(hands: Floats) -> Floats:
     return np.array(hands, np.float32, order="C").reshape(-1, HAND_POINTS, 3)
 
@@ -71,17 +82,52 @@ def _distances(hands: Floats, pairs: NDArray[np.int64]) -> Floats:
     return result
 
 
+@kernel("f4[:, :, ::1](f4[:, :, ::1], i8[:, :])")
+def _directions(hands: Floats, pairs: NDArray[np.int64]) -> Floats:
+    result = np.empty((len(hands), len(pairs), 3), np.float32)
+    for at in range(len(hands)):
+        hand = hands[at]
+        for pair in range(len(pairs)):
+            start, end = pairs[pair, 0], pairs[pair, 1]
+            gap = _gap(hand, start, end) + 1e-9
+            for axis in range(3):
+                result[at, pair, axis] = (hand[end, axis] - hand[start, axis]) / gap
+    return result
+
+
+@kernel("f4[:, ::1](f4[:, :, ::1], i8[::1])")
+def _means(hands: Floats, points: NDArray[np.int64]) -> Floats:
+    result = np.empty((len(hands), 3), np.float32)
+    for at in range(len(hands)):
+        for axis in range(3):
+            total = 0.0
+            for point in range(len(points)):
+                total += hands[at, points[point], axis]
+            result[at, axis] = total / len(points)
+    return result
+
+
+@kernel("UniTuple(f4, 3)(f4[:, ::1], i8)")
+def _from_wrist(hand: Floats, point: int) -> tuple[float, float, float]:
+    return hand[point, 0] - hand[WRIST, 0], hand[point, 1] - hand[WRIST, 1], hand[point, 2] - hand[WRIST, 2]
+
+
 @kernel("f4[:, ::1](f4[:, :, ::1])")
 def _measures(hands: Floats) -> Floats:
     result = np.empty((len(hands), 8), np.float32)
     for at in range(len(hands)):
         hand, out = hands[at], result[at]
-        normal = np.cross(hand[INDEX_BASE] - hand[WRIST], hand[LITTLE_BASE] - hand[WRIST])
-        reach, area, bend = _gap(hand, WRIST, MIDDLE_BASE) + 1e-9, np.sqrt(np.sum(normal**2)) + 1e-9, 0.0
+        a, b = _from_wrist(hand, INDEX_BASE), _from_wrist(hand, LITTLE_BASE)
+        normal = a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]
+        area = math.sqrt(normal[0] ** 2 + normal[1] ** 2 + normal[2] ** 2) + 1e-9
+        reach, bend = _gap(hand, WRIST, MIDDLE_BASE) + 1e-9, 0.0
         for axis in range(3):
             out[axis], out[3 + axis] = (hand[MIDDLE_BASE, axis] - hand[WRIST, axis]) / reach, normal[axis] / area
-            tips = (hand[3, axis] + hand[4::4, axis].sum()) / 6
-            bend += (tips - (hand[WRIST, axis] + hand[INDEX_BASE, axis] + hand[LITTLE_BASE, axis]) / 3) * out[3 + axis]
+            tips = hand[3, axis]
+            for tip in range(4, HAND_POINTS, 4):
+                tips += hand[tip, axis]
+            palm = (hand[WRIST, axis] + hand[INDEX_BASE, axis] + hand[LITTLE_BASE, axis]) / 3
+            bend += (tips / 6 - palm) * out[3 + axis]
         out[SIZE] = _size(hand)
         out[RIGHTNESS] = bend / out[SIZE] + _LEAN_WEIGHT * out[0]
     return result

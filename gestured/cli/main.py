@@ -144,6 +144,8 @@ def _parser() -> argparse.ArgumentParser:
     sub.add_argument(
         "--confusions", type=Path, metavar="PICTURE", help="draw what is taken for what (.png, .svg, .pdf)"
     )
+    summary = "try several sensitivities, and draw misses against false events an hour (.png, .svg, .pdf)"
+    sub.add_argument("--trade-off", type=Path, metavar="PICTURE", help=summary)
 
     sub = command(
         "record", "record.record", "save a source, so that it replays to the same events", "--config", "--json"

@@ -9,6 +9,8 @@ from gestured.models.library.settings import Settings
 from gestured.sensors.simulation.hand import SHAPES, shaped, turned
 from gestured.sensors.track import Track
 
+# A tracker can only guess at folded fingers, so the more there are, the more a real hand differs from a generated one.
+_SENSITIVITIES = {"open": 1.0, "victory": 1.05, "point": 1.2, "thumb": 1.2, "fist": 1.3}
 # Where a right hand's fingers point, and where its palm faces.
 _UPRIGHT = [((0, -1, -0.1), (0, 0, -1)), ((0.2, -1, -0.3), (0.6, 0, -1)), ((-0.2, -1, -0.3), (-0.3, 0, -1))]
 _THUMB_UP = [((1, -0.45, -0.1), (0, 0, 1)), ((0.6, -0.45, -0.8), (1, 0, 0.5)), ((-0.8, -0.45, -0.4), (0.3, 0, -1))]
@@ -30,7 +32,10 @@ def starter_poses() -> list[Gesture]:
         hands[:, 0] = turned(shaped(SHAPES[shape]), pointing, facing)
         return Example(Track(t, hands=hands, measured=False))
 
+    def settings(shape: str) -> Settings:
+        return Settings("pose", either_hand=True, sensitivity=_SENSITIVITIES[shape])
+
     return [
-        Gesture(name, Settings("pose", either_hand=True), tuple(held(shape, *turn) for turn in turns))
+        Gesture(name, settings(shape), tuple(held(shape, *turn) for turn in turns))
         for name, (shape, turns) in _POSES.items()
     ]

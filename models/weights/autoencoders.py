@@ -8,7 +8,15 @@ from typing import Any
 import numpy as np
 
 from gestured.sensors.frames import Floats
-from gestured.sensors.hand_geometry import INDEX_BASE, MIDDLE_BASE, RING_BASE, TIPS, WRIST, point_distances, unit
+from gestured.sensors.hand_geometry import (
+    INDEX_BASE,
+    MIDDLE_BASE,
+    RING_BASE,
+    TIPS,
+    WRIST,
+    point_directions,
+    point_distances,
+)
 
 WEIGHTS = Path(__file__).with_name("autoencoders.npz")
 GROUPS, GROUP_VALUES = 6, 3
@@ -17,14 +25,17 @@ ENCODER_LAYERS = 3  # two hidden ones, and the code
 _THUMB_POINTS = [(4, WRIST), (3, WRIST), (2, WRIST)]
 _FINGER_POINTS = [pair for tip in TIPS[1:] for pair in ((tip, tip - 2), (tip - 1, tip - 3), (tip - 2, WRIST))]
 _BEND_POINTS = np.array(_THUMB_POINTS + _FINGER_POINTS)
+_ACROSS_AND_UP = np.array([(RING_BASE, INDEX_BASE), (WRIST, MIDDLE_BASE)])
 
 
 def decomposed(hands: Floats) -> Floats:
     """(T, 21, 3) to (GROUPS, T, GROUP_VALUES): five fingers' bends, and the palm's turnover, pitch and yaw."""
-    bends = point_distances(hands, _BEND_POINTS).reshape(len(hands), len(TIPS), GROUP_VALUES)
-    across, up = unit(hands[:, INDEX_BASE] - hands[:, RING_BASE]), unit(hands[:, MIDDLE_BASE] - hands[:, WRIST])
-    palm = np.column_stack([across[:, 1] * up[:, 0] - across[:, 0] * up[:, 1], up[:, 2], up[:, 0]])
-    return np.asarray(np.concatenate([bends, palm[:, None]], axis=1).transpose(1, 0, 2))
+    groups = np.empty((len(hands), GROUPS, GROUP_VALUES), np.float32)
+    groups[:, :-1] = point_distances(hands, _BEND_POINTS).reshape(len(hands), len(TIPS), GROUP_VALUES)
+    directions = point_directions(hands, _ACROSS_AND_UP)
+    across, up, palm = directions[:, 0], directions[:, 1], groups[:, -1]
+    palm[:, 0], palm[:, 1], palm[:, 2] = across[:, 1] * up[:, 0] - across[:, 0] * up[:, 1], up[:, 2], up[:, 0]
+    return groups.transpose(1, 0, 2)
 
 
 def forward(layers: Sequence[tuple[Any, Any]], groups: Any, tanh: Callable[[Any], Any] = np.tanh) -> Any:

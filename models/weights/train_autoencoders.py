@@ -80,12 +80,12 @@ def _fitted_layers(groups: Floats, steps: int, random: np.random.Generator) -> l
     return [(weights.detach().numpy(), biases.detach().numpy()) for weights, biases in layers]
 
 
-def main(folder: Path) -> None:
+def recorded_hands(folder: Path) -> Floats:
+    """(N, 21, 3): every whole hand in a folder's tracks."""
     tracks = (read_track(path).hands for path in sorted(folder.glob("*.npz")))
     hands = np.concatenate([hands.reshape(-1, 21, 3) for hands in tracks if hands is not None])
-    usable = (palm_size(hands) > 0) & np.isfinite(hands).all(axis=(1, 2))
-    np.savez(WEIGHTS, allow_pickle=False, **trained(hands[usable]))
+    return hands[(palm_size(hands) > 0) & np.isfinite(hands).all(axis=(1, 2))]
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    np.savez(WEIGHTS, allow_pickle=False, **trained(recorded_hands(Path(sys.argv[1]))))

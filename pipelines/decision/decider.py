@@ -7,7 +7,6 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from gestured.models.library.settings import Settings
 from gestured.pipelines.candidates import Candidate, MotionCandidate, PoseCandidate, Report
 from gestured.pipelines.decision.events import Event, EventSequence, Phase, Reason
-from gestured.pipelines.decision.fusion import agreeing_pipelines, is_supported
 from gestured.pipelines.decision.holds import Hold, Holder, Holds
 from gestured.pipelines.decision.motions import MotionSelector
 from gestured.pipelines.decision.operator import OperatorSelector, PersonKey
@@ -77,7 +76,7 @@ class Decider:
             self._permissions.note_command(motion.label.gesture, self._now)
             self._operators.note_command(PersonKey(sensor, motion.person))
             events.append(
-                self._events.next("trigger", sensor, motion, motion.span, report.t, agreeing_pipelines(motion))
+                self._events.next("trigger", sensor, motion, motion.span, report.t, motion.agreeing_pipelines)
             )
         return events
 
@@ -93,7 +92,7 @@ class Decider:
             self._permissions.note_command(name, self._now)
             if not self._holds.has(holder, name):
                 self._motions.note_command(sensor, pose)
-            if hold := self._holds.put(holder, pose, agreeing_pipelines(pose), report.t):
+            if hold := self._holds.put(holder, pose, pose.agreeing_pipelines, report.t):
                 begun.append((hold, holder, pose))
             if self._permissions.is_priority(name):
                 self._motions.note_priority_hold(sensor, pose, self._holds.by_gesture[name].start)
@@ -121,7 +120,6 @@ class Decider:
             and self._is_seen(holder)
             and self._permissions.is_command(name, self._now)
             and self._may_command(holder.person, name)
-            and is_supported(pose)
             and (name in self._holds.by_gesture or self._remaking.is_made_anew(sensor, pose))  # joining resumes nothing
             and not self._yields_to_priority(sensor, pose, [*held, *(other for other in near if other.score < 1)])
         )

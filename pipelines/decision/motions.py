@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 
 from gestured.pipelines.candidates import Candidate, MotionCandidate, PoseCandidate, Report
-from gestured.pipelines.decision.fusion import is_supported
 from gestured.pipelines.decision.operator import PersonKey
 from gestured.pipelines.decision.parameters import OVERLAP as PARAMS
 from gestured.pipelines.decision.poses import is_same_limb
@@ -25,8 +24,8 @@ class MotionSelector:
         sensor, waiting = report.sensor, self._waiting.pop(report.sensor, [])
         if not (motions or waiting):
             return
-        winners = filter(is_supported, self._span_winners([motion for motion in motions if motion.is_complete]))
-        for motion in sorted([*waiting, *winners], key=lambda m: (not self._is_priority(m.label.gesture), m.score)):
+        winners = self._span_winners([motion for motion in motions if motion.is_complete])
+        for motion in sorted([*waiting, *winners], key=self._order):
             if not self._is_command(sensor, motion) or self._repeats_a_command(sensor, motion):
                 continue
             if self._is_part_of_a_priority_hold(sensor, motion):
@@ -48,15 +47,19 @@ class MotionSelector:
     def drop_waiting(self, sensor: str) -> None:
         self._waiting.pop(sensor, None)
 
+    def _order(self, motion: MotionCandidate) -> tuple[bool, float, float]:
+        """Priority gestures first, and otherwise as they were made."""
+        return not self._is_priority(motion.label.gesture), motion.span.end, motion.score
+
     def _span_winners(self, motions: Sequence[MotionCandidate]) -> Iterator[MotionCandidate]:
         """For each span, the gesture that explains it best, and every priority gesture.
 
-        A counterexample, a distractor or a gesture that is off can win too. It gives no event, and so keeps a
+        A counterexample or a gesture that is off can win too. It gives no event, and so keeps a
         performance from being taken for its neighbour. A priority gesture loses only to its own counterexamples.
         """
         by_span = defaultdict(list)
         for motion in motions:
-            by_span[motion.pipeline, motion.person, motion.channel, motion.span].append(motion)
+            by_span[motion.person, motion.span].append(motion)
         for rivals in by_span.values():
             for motion in (motion for motion in rivals if motion.label.role == "example"):
                 name = motion.label.gesture

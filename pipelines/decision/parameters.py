@@ -14,18 +14,12 @@ class OperatorParameters:
 
 
 @dataclass(frozen=True)
-class FusionParameters:
-    sure_score: float = 0.8  # landmarks are the same for everyone, so such a match of theirs needs no support
-    worst_score: float = 1.2  # a pipeline that saw nothing like it may have been fooled by clothes or light
-    mean_limit: float = 0.99  # just below 1, so that a sure match against two at their worst is not a tie
-
-
-@dataclass(frozen=True)
 class OverlapParameters:
     shared: float = 0.5  # of the shorter span: with more in common, two spans are one performance
     priority_wait_s: float = 4.0  # for a priority motion that is under way: as long as a spotter waits for a rival
     memory_s: float = 60.0  # of past commands: longer than the slowest performance with its wait
     pose_margin: float = 0.3  # of a score, by which another pose must be nearer to replace the held one
+    both_sides_share: float = 0.7  # of its score, for a pose of both hands against one that is a half of it
     pose_change_s: float = 0.12  # for which it must be so: three ticks, so that one bad frame changes nothing
 
 
@@ -40,4 +34,4 @@ class HoldParameters:
     finding_s: float = 2.0  # after a break, the tracker may take this long to find a pose that was held all along
 
 
-OPERATOR, FUSION, OVERLAP, HOLDS = OperatorParameters(), FusionParameters(), OverlapParameters(), HoldParameters()
+OPERATOR, OVERLAP, HOLDS = OperatorParameters(), OverlapParameters(), HoldParameters()

@@ -1,7 +1,6 @@
 """Priority and overlap among poses: which of the near ones each person holds, whether or not that is a command."""
 
-from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -10,13 +9,14 @@ from gestured.pipelines.decision.parameters import HOLDS
 from gestured.pipelines.decision.parameters import OVERLAP as PARAMS
 
 
-class _Contest(NamedTuple):
-    """One pose at a time wins it. Each priority `gesture` has its own, against nothing but its counterexamples."""
-
+class _Key(NamedTuple):
     person: int
-    pipeline: str
     channel: int
-    gesture: str | None
+    label: Label
+
+    @classmethod
+    def of(cls, pose: PoseCandidate) -> _Key:
+        return cls(pose.person, pose.channel, pose.label)
 
 
 @dataclass
@@ -37,43 +37,51 @@ class PoseSelector:
 
     def __init__(self, is_priority: Callable[[str], bool]) -> None:
         self._is_priority = is_priority
-        self._winners: dict[_Contest, _Winner] = {}
+        self._winners: dict[_Key, _Winner] = {}
 
     def step(self, report: Report, poses: Sequence[PoseCandidate]) -> HeldPoses:
         if not (poses or self._winners):
             return HeldPoses([], [])
-        contests, released = defaultdict[_Contest, dict[Label, PoseCandidate]](dict), []
-        for pose in poses:
-            if pose.state == "released":
-                released.append(pose)
-            else:
-                contests[self._contest(pose)][pose.label] = pose
-        # Keyed anew, because a held gesture may have been given priority, or have lost it.
-        before, self._winners = {self._contest(winner.pose): winner for winner in self._winners.values()}, {}
-        for contest, rivals in contests.items():
-            nearest, winner = min(rivals.values(), key=lambda pose: pose.score), before.get(contest)
-            if winner and winner.pose.label in rivals:
-                winner.pose = rivals[winner.pose.label]
-                if not _is_replaced(winner, nearest, report.t):
-                    self._winners[contest] = winner
-                    continue
-                released.append(winner.pose)
-            if nearest.state == "still":
-                self._winners[contest] = _Winner(nearest)
+        near = {_Key.of(pose): pose for pose in sorted(poses, key=_rank) if pose.state != "released"}
+        released = [pose for pose in poses if pose.state == "released"]
         in_view = {person.id for person in report.people}
-        for contest, winner in before.items():  # through a few frames in which the person is not seen
-            if contest.person not in in_view and report.t - winner.pose.span.end <= HOLDS.unseen_s:
-                self._winners.setdefault(contest, winner)
+        before, self._winners = self._winners, {}
+        for key, winner in before.items():
+            if key in near:
+                winner.pose = near[key]
+                nearest = self._nearest(winner.pose, near.values())
+                if _is_replaced(winner, nearest, report.t) or self._is_taken(winner.pose):
+                    released.append(winner.pose)
+                    continue
+            # It lasts through a few frames in which the person is not seen.
+            if key in near or (key.person not in in_view and report.t - winner.pose.span.end <= HOLDS.unseen_s):
+                self._winners[key] = winner
+        for key, pose in near.items():
+            if pose.state == "still" and pose is self._nearest(pose, near.values()) and not self._is_taken(pose):
+                self._winners[key] = _Winner(pose)
         held = [winner.pose for winner in self._winners.values() if winner.pose.label.role == "example"]
         return HeldPoses(held, [pose for pose in released if pose.label.role == "example"])
 
-    def _contest(self, pose: PoseCandidate) -> _Contest:
-        name = pose.label.gesture
-        return _Contest(pose.person, pose.pipeline, pose.channel, name if self._is_priority(name) else None)
+    def _nearest(self, pose: PoseCandidate, ranked: Iterable[PoseCandidate]) -> PoseCandidate:
+        """A pose of both hands ranks better than it scores. Unless it matches, that must not block one that does."""
+        rivals = (other for other in ranked if other.score < 1 or other.score <= pose.score)
+        return next(other for other in rivals if self._competes(pose, other))
+
+    def _is_taken(self, pose: PoseCandidate) -> bool:
+        return any(self._competes(pose, winner.pose) for winner in self._winners.values())
+
+    def _competes(self, a: PoseCandidate, b: PoseCandidate) -> bool:
+        """A limb holds one pose at a time. A priority gesture competes only with its own counterexamples."""
+        names = a.label.gesture, b.label.gesture
+        return is_same_limb(a, b) and (names[0] == names[1] or not any(map(self._is_priority, names)))
+
+
+def _rank(pose: PoseCandidate) -> float:
+    return pose.score * (PARAMS.both_sides_share if pose.side == "both" else 1)
 
 
 def _is_replaced(winner: _Winner, nearest: PoseCandidate, t: float) -> bool:
-    if winner.pose.score <= nearest.score + PARAMS.pose_margin:
+    if _rank(winner.pose) <= _rank(nearest) + PARAMS.pose_margin:
         winner.outscored_t = None
     elif winner.outscored_t is None:
         winner.outscored_t = t

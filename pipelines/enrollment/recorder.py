@@ -49,7 +49,7 @@ class Recorder:
         self._checked_t = frame.t
         if frame.t - self._body_t > PARAMS.gone_s:  # what they did while leaving the picture is no gesture
             self._frames, self._body_t = self._frames[-1:], np.inf
-        progress = find_demonstration(self._engine.pipelines, Track.of(self._frames), self._kind, is_live=True)
+        progress = find_demonstration(self._engine.modalities, Track.of(self._frames), self._kind, is_live=True)
         if isinstance(progress, Demonstration):
             if not _walks(progress.example.track):
                 return progress

@@ -7,6 +7,7 @@ from typing import Literal
 import numpy as np
 
 from gestured.models.library.settings import MAX_TAKE_S, EnrollmentError, Kind
+from gestured.pipelines.spans import Span
 from gestured.sensors.frames import Flags
 
 Progress = Literal["waiting", "recording"]
@@ -23,12 +24,13 @@ PARAMS = SegmentationParameters()
 
 @dataclass(frozen=True)
 class Take:
-    """Where in a track the demonstration lies, in seconds. Unless `is_distinctive`, another pipeline may see more."""
+    """Where in a track the demonstration lies, in seconds. Unless `is_distinctive`, another modality may see more."""
 
     kind: Kind
     start: float
     end: float
     is_distinctive: bool = True
+    hold: Span | None = None
 
 
 class TakeSegmenter(ABC):
@@ -62,6 +64,10 @@ class TakeSegmenter(ABC):
                 if kind != "pose" and self._was_seen_whole(movement):  # half a motion would be a wrong one
                     return self._take(movement, kind)
         return "waiting"
+
+    def travels_during(self, span: Span | None) -> bool:
+        """Whether a hand is seen to be on the move for most of this time."""
+        return False
 
     def _movements(self, rest_s: float) -> list[slice]:
         moving = ~self._breaks

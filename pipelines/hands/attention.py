@@ -25,11 +25,13 @@ class Attention:
             self.weights += PARAMS.attention_learning_rate * velocity
 
     def __call__(self, frames: Floats) -> Floats:
-        return np.asarray(frames + self._shares(frames) @ frames @ self.weights[2], np.float32)
+        queries, keys, values = frames @ self.weights.astype(np.float32)  # only tuning needs double precision
+        return np.asarray(frames + _shares(queries, keys) @ values, np.float32)
 
     def likeness(self, frames: Floats) -> tuple[float, Floats]:
         """What tuning raises: the mean cosine between a clip's frames. And its gradient for Q, K and V."""
-        (queries, keys, values), shares = frames @ self.weights, self._shares(frames)
+        queries, keys, values = frames @ self.weights
+        shares = _shares(queries, keys)
         attended = frames + shares @ values
         lengths = np.linalg.norm(attended, axis=1, keepdims=True) + 1e-9
         directions = attended / lengths
@@ -39,8 +41,10 @@ class Attention:
         by_logit = shares * (by_share - (by_share * shares).sum(axis=1, keepdims=True)) / frames.shape[1] ** 0.5
         return float(mean @ mean), frames.T @ np.stack([by_logit @ keys, by_logit.T @ queries, shares.T @ by_output])
 
-    def _shares(self, frames: Floats) -> Floats:
-        queries, keys = frames @ self.weights[:2]
-        logits = queries @ keys.T / frames.shape[1] ** 0.5
-        raised = np.exp(logits - logits.max(axis=1, keepdims=True))
-        return np.asarray(raised / raised.sum(axis=1, keepdims=True))
+
+def _shares(queries: Floats, keys: Floats) -> Floats:
+    """(frames, frames): how much each frame attends to every one."""
+    # A column for each query, because NumPy sums and compares whole rows much faster than within each.
+    logits = keys @ (queries.T / queries.shape[1] ** 0.5)
+    raised = np.exp(logits - logits.max(axis=0))
+    return np.asarray(raised / raised.sum(axis=0)).T

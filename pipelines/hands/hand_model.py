@@ -11,8 +11,10 @@ from gestured.pipelines.candidates import Side
 from gestured.pipelines.hands.acting_hands import HandLinker, acting_hands
 from gestured.pipelines.hands.parameters import HAND_MODEL as PARAMS
 from gestured.pipelines.hands.parameters import MATCHING
-from gestured.pipelines.matching.posture_model import PoseTolerance, Reader, Reading
+from gestured.pipelines.matching.embedding import Embedder
+from gestured.pipelines.matching.posture_model import MIN_DISTINCTNESS, Reader, Reading, Readings
 from gestured.pipelines.matching.postures import Part, PostureLayout
+from gestured.pipelines.protocol import Terms
 from gestured.sensors import frames
 from gestured.sensors.frames import Floats, Person, Times
 from gestured.sensors.hand_geometry import PALM, RIGHTNESS, SIZE, TIPS, WRIST, palm_measures, point_distances
@@ -34,63 +36,52 @@ _PINCH_VALUES, _SPLAY_VALUES = 2, 3
 _SHAPE_SCALES = np.repeat(
     np.array([PARAMS.finger_scale, PARAMS.splay_scale], np.float32), [FINGER_VALUES + _PINCH_VALUES, _SPLAY_VALUES]
 )
+MOTION_SCALES = np.concatenate([_SHAPE_SCALES, np.full(6, PARAMS.turn_scale), _PATH], dtype=np.float32)
+_ONLY_FIRST = np.array([1, np.nan], np.float32)[:, None, None]
 _SLACK = np.array(PARAMS.slack_spans)
 
 
 def _hand_parts(prefix: str, optional: bool) -> list[Part]:
-    timeout_s = PARAMS.other_hand_timeout_s if optional else np.inf
-    part = partial(Part, idle_weight=PARAMS.idle_weight, timeout_s=timeout_s, optional=optional)
-    finger = partial(part, idle_heading=PARAMS.idle_finger_heading, tolerance=PARAMS.finger_tolerance)
-    turn = partial(part, idle_heading=PARAMS.idle_turn_heading, tolerance=PARAMS.turn_tolerance)
+    part = partial(Part, timeout_s=PARAMS.other_hand_timeout_s if optional else np.inf, optional=optional)
     sizes = dict.fromkeys(_FINGERS, 3) | {"pinch": _PINCH_VALUES, "splay": _SPLAY_VALUES}
     return [
-        *(finger(prefix + name, (0,) * size, flips=(1,) * size) for name, size in sizes.items()),
-        turn(prefix + "pointing", (0, 0, 0)),
-        turn(prefix + "facing", (0, 0, 0), flips=(1, -1, -1)),
+        *(part(prefix + name, (0,) * size, flips=(1,) * size) for name, size in sizes.items()),
+        part(prefix + "pointing", (0, 0, 0)),
+        part(prefix + "facing", (0, 0, 0), flips=(1, -1, -1)),
     ]
+
+
+_OWN_PARTS = *_hand_parts("", False), Part("path", (0, 0, 0), anchored=False, still_weights=PARAMS.path_still_weights)
+_OTHER_PARTS = *_hand_parts("other_", True), Part("apart", (0, 0, 0), PARAMS.other_hand_timeout_s, optional=True)
 
 
 @dataclass(frozen=True)
 class HandModel:
-    """Postures are the acting hand, its path, the other hand, and where that is from the first."""
+    """Postures are the acting hand, its path, the other hand, and where that is from the first.
 
-    parameters = MATCHING
-    shows_in_depth = False
-    layout = PostureLayout(
-        *_hand_parts("", optional=False),
-        Part("path", (0, 0, 0), PARAMS.idle_place_weight, anchored=False, tolerance=PARAMS.path_tolerance),
-        *_hand_parts("other_", optional=True),
-        Part(
-            "apart",
-            (0, 0, 0),
-            PARAMS.idle_place_weight,
-            PARAMS.other_hand_timeout_s,
-            optional=True,
-            tolerance=PARAMS.turn_tolerance,
-        ),
-        brisk_speed=PARAMS.brisk_speed,
-        still_share=PARAMS.still_share,
-    )
+    Landmarks are (2, 21, 3): the acting hand and the other.
+    """
 
-    def take(self, track: Track) -> tuple[Times, Floats] | None:
-        if (acting := acting_hands(track)) is None:
-            return None
-        other = np.full_like(acting.dominant, np.nan) if acting.other is None else acting.other
-        hands = np.stack([acting.dominant, other], axis=1)
-        centres = hands[:, :, PALM].mean(axis=2)
-        return acting.t, _postures(hands, palm_measures(hands), centres, centres[:, ::-1] - centres)[:, 0]
+    name, parameters = "hands", MATCHING
+    layout, embedder = PostureLayout(*_OWN_PARTS, *_OTHER_PARTS), Embedder("hand", PostureLayout(*_OWN_PARTS))
 
-    def as_streamed(self, track: Track) -> tuple[Times, Floats] | None:
+    def take(self, track: Track) -> Readings | None:
         if track.hands is None or (acting := acting_hands(track)) is None:
             return None
-        postures = _HandReader().read(track.t, track.hands)[1][:, acting.slot]
+        hands, postures = _HandReader().read(track.t, track.hands, track.body)
+        if not len(seen := np.flatnonzero(np.isfinite(postures[:, acting.slot, 0]))):
+            return None
+        latest = seen[(np.searchsorted(track.t[seen], acting.t, "right") - 1).clip(0)]
+        hands, postures = hands[latest][:, [acting.slot, 1 - acting.slot]], postures[latest, acting.slot]
         if acting.other is None:
-            postures[:, _OWN_VALUES:] = np.nan
-        seen = np.flatnonzero(np.isfinite(postures[:, 0]))
-        return acting.t, postures[seen[(np.searchsorted(track.t[seen], acting.t, "right") - 1).clip(0)]]
+            hands[:, 1] = postures[:, _OWN_VALUES:] = np.nan
+        return Readings(acting.t, postures, hands)
 
     def reader(self) -> Reader:
         return _HandReader()
+
+    def track(self, t: Times, landmarks: Floats, with_optional: bool) -> Track:
+        return Track(t, hands=landmarks if with_optional else landmarks * _ONLY_FIRST)
 
     def distinctness(self, postures: Floats) -> Floats:
         from_slack = postures[:, :FINGER_VALUES] - _SLACK[:FINGER_VALUES] * PARAMS.finger_scale
@@ -99,55 +90,82 @@ class HandModel:
         shaped = shaped * np.clip(upward + 1, 0, PARAMS.hanging_range) / PARAMS.hanging_range
         return np.asarray(np.maximum(shaped, upward * PARAMS.upward_distinctness), np.float32)
 
-    def pose_tolerance(self, posture: Floats) -> PoseTolerance:
-        layout, spans = self.layout, posture[:_SHAPE_VALUES] / _SHAPE_SCALES
-        relevant, by_name = layout.relevant_parts(posture[None]), dict(PARAMS.pose_weights)
-        weights = relevant * [by_name.get(part.name.removeprefix("other_"), 1) for part in layout.parts]
-        from_slack = np.linalg.norm((spans - _SLACK) * _SHAPE_SCALES) / PARAMS.pose_radius
-        radius = PARAMS.two_handed_pose_radius if relevant[-1] else PARAMS.pose_radius
-        fingers_open = np.interp(spans[3:FINGER_VALUES:3].min(), PARAMS.open_finger_spans, (0, 1))
-        thumb_open = np.interp(spans[0], PARAMS.open_thumb_spans, (0, 1))
-        return PoseTolerance(
-            (weights[layout.part_of] * layout.anchored).astype(np.float32),
-            float(np.clip(from_slack, PARAMS.min_radius_share, 1)) * radius,
-            float(np.interp(fingers_open * thumb_open, (0, 1), PARAMS.restless_ticks)),
-        )
+    def min_hold_s(self, posture: Floats) -> float:
+        is_fist = (posture[:FINGER_VALUES:3] < PARAMS.folded_spans * _SHAPE_SCALES[:FINGER_VALUES:3]).all()
+        return PARAMS.min_fist_hold_s if is_fist else PARAMS.min_hold_s
+
+    def pose_weights(self, posture: Floats, rest: Floats | None) -> Floats:
+        by_name = dict(PARAMS.pose_weights)
+        weights = [by_name.get(part.name.removeprefix("other_"), 1) for part in self.layout.parts]
+        return np.array(weights, np.float32)[self.layout.part_of]
+
+    def amounts(self, ranges: Floats) -> Terms:
+        return {"path": ranges[-1]}
+
+    def pose_terms(self, posture: Floats, weights: Floats) -> Terms:
+        """An idle hand is half open, and bends all its fingers alike."""
+        spans = posture[3:FINGER_VALUES:3] / PARAMS.finger_scale
+        return {
+            "uneven_fingers": np.std(spans - _SLACK[3:FINGER_VALUES:3]),
+            "open_fingers": np.mean(spans),
+            "two_hands": float(weights[-1] > 0),
+        }
 
     def is_distinctive(self, postures: Floats, kind: Kind) -> bool:
-        return kind == "pose" or len(postures) >= PARAMS.min_motion_ticks
+        is_slack = self.distinctness(postures).max() < MIN_DISTINCTNESS
+        return kind == "pose" or len(postures) >= (
+            PARAMS.min_slack_motion_ticks if is_slack else PARAMS.min_motion_ticks
+        )
 
     def side(self, involvement: Floats) -> Side | None:
-        return "both" if involvement[-1] > PARAMS.min_other_involvement else None
+        return None
 
-    def everyday(self) -> dict[str, Floats]:
+    def everyday(self) -> dict[str, Track]:
         return {}
 
 
 class _HandReader:
-    """Each hand in turn is taken as the acting one."""
+    """Each hand in turn is taken as the acting one. Beside a body, hands move only as they do relative to it."""
 
     def __init__(self) -> None:
         self._linker = HandLinker()
         self._state = np.zeros((2, _WAY + 3))
         self._state[:, _SEEN_T] = -np.inf
+        self._shoulders, self._carried = np.full((1, 3), np.nan, np.float32), np.zeros((1, 3), np.float32)
+        self._last_seen = np.full((2, frames.HAND_POINTS, 3), np.nan, np.float32)
 
     def __call__(self, t: float, person: Person) -> list[Reading]:
         if person.hands is None:
             return []
-        (hands,), postures = self.read(np.array([t]), person.hands[None])
+        (hands,), postures = self.read(
+            np.array([t]), person.hands[None], None if person.body is None else person.body[None]
+        )
+        seen, last_seen = [math.isfinite(x) for x in hands[:, WRIST, 0].tolist()], self._last_seen.copy()
+        last_seen[t - self._state[:, _SEEN_T] > PARAMS.other_hand_timeout_s], last_seen[seen] = np.nan, hands[seen]
+        self._last_seen, in_picture = last_seen, hands + self._carried
         return [
-            Reading(postures[:, slot], slot, self._side(slot, hands, person.body))
+            Reading(postures[:, slot], last_seen[:: 1 - 2 * slot], 1 + slot, self._side(slot, in_picture, person.body))
             for slot in range(2)
-            if math.isfinite(hands[slot, WRIST, 0])
+            if seen[slot]
         ]
 
-    def read(self, t: Times, hands: Floats) -> tuple[Floats, Floats]:
+    def read(self, t: Times, hands: Floats, bodies: Floats | None) -> tuple[Floats, Floats]:
         """(T, 2, 21, 3) to the same in steady slots, and to (T, 2, values)."""
-        hands = self._linker(t, hands)
+        hands = self._linker(t, hands) - self._carried_by(bodies)[:, None, None]
         palms = palm_measures(hands)
         centres = hands[:, :, PALM].sum(axis=2) / np.float32(len(PALM))
         paths, apart = _followed(t, centres, palms[..., SIZE], palms[..., RIGHTNESS], self._state, PARAMS.smoothing_s)
         return hands, _postures(hands, palms, paths, apart)
+
+    def _carried_by(self, bodies: Floats | None) -> Floats:
+        """(T, 3): how far the shoulders have moved so far, whether the person did that or the camera."""
+        if bodies is None:
+            return self._carried
+        shoulders = np.concatenate([self._shoulders, bodies[:, frames.SIDES + frames.SHOULDER].sum(axis=1) / 2])
+        steps = shoulders[1:] - shoulders[:-1]
+        carried: Floats = self._carried + np.where(np.isnan(steps), 0, steps).cumsum(axis=0)
+        self._shoulders, self._carried = shoulders[-1:], carried[-1:]
+        return carried
 
     def _side(self, slot: int, hands: Floats, body: Floats | None) -> Side:
         if body is not None:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from gestured.pipelines.matching.index import Alignment
-from gestured.pipelines.matching.parameters import ModelParameters, SpottingParameters
+from gestured.pipelines.matching.parameters import ModelParameters
 
 
 @dataclass(frozen=True)
@@ -33,18 +33,13 @@ class HandModelParameters:
     smoothing_s: float = 1.0  # of a hand's size and side, which jitter from frame to frame
     other_hand_timeout_s: float = 0.4  # the other hand has been lowered if it is unseen for longer
 
-    # The fields of `Part` and `PostureLayout`.
-    idle_weight: float = 0.64
-    idle_place_weight: float = 0.6
-    idle_finger_heading: float = 0.12
-    idle_turn_heading: float = 0.5
-    finger_tolerance: float = 0.126
-    turn_tolerance: float = 0.154
-    path_tolerance: float = 0.2
-    brisk_speed: float = 0.26
-    still_share: float = 0.89
-    min_other_involvement: float = 0.01  # any at all makes the side "both": an unseen hand has none
+    path_still_weights: tuple[float, ...] = (
+        2,
+        2,
+        0.5,
+    )  # so that small circles count as movement, and depth's noise not
     min_motion_ticks: int = 7  # in fewer, the hand was only glimpsed on its way
+    min_slack_motion_ticks: int = 15  # in fewer, a hand that takes no shape is only being raised or lowered
 
     # A hand is at rest if it is slack and not held up, or if it hangs down.
     slack_spans: tuple[float, ...] = (
@@ -55,13 +50,10 @@ class HandModelParameters:
     upward_distinctness: float = 0.35  # of a hand that points straight up
     hanging_range: float = 0.4  # of the upward direction above straight down, within which the shape fades out
 
-    pose_radius: float = 0.13
-    two_handed_pose_radius: float = 0.195
-    min_radius_share: float = 0.5  # the radius shrinks for a pose that is near a slack hand, but no further
+    min_hold_s: float = 0.5  # of a demonstrated pose
+    min_fist_hold_s: float = 1.5  # longer, because people who show fingers rest with a fist
+    folded_spans: tuple[float, ...] = (1.1, 1.25, 1.25, 1.15, 1.1)  # in a fist, each fingertip is nearer than this
     pose_weights: tuple[tuple[str, float], ...] = (("pointing", 0.6), ("facing", 0.62), ("apart", 0.6))
-    restless_ticks: tuple[float, float] = (2.5, 8.5)  # closed and open: a fidgeting hand pauses most often when open
-    open_finger_spans: tuple[float, float] = (1.0, 1.4)  # palm sizes, from closed to open
-    open_thumb_spans: tuple[float, float] = (0.75, 1)
 
 
 @dataclass(frozen=True)
@@ -161,10 +153,11 @@ KEY_SHAPES, STROKE, STATES, RANKING = (
 MATCHING = ModelParameters(
     min_movement=0.1,
     still_spread=0.025,
-    min_hold_s=0.7,
-    trim_shares=(0.08, 0.29),
-    kept_pause_ticks=3,
-    settling=((3, 0.0032), (15, 0.008)),
-    doubt_ticks=4,
-    spotting=SpottingParameters(proposal_limit=2.0, evidence_score=1.0, rival_scores=(0.74, 0.69)),
+    trim_share=0.1,
+    confirm_ticks=4,
+    rough_threshold=0.85,
+    pose_radius=0.13,
+    held_radius=0.03,
+    settling=((3, 0.0015), (6, 0.003), (15, 0.005)),
+    max_unsteadiness=4,
 )

@@ -1,14 +1,15 @@
 """A whole clip's hands, for ranking: their shapes, their paths, and their places to each other."""
 
-from itertools import combinations
+import math
+from itertools import combinations, pairwise
 
 import numpy as np
 
 from gestured.pipelines.feature_cache import cached
-from gestured.pipelines.hands.acting_hands import acting_hands, at_times
+from gestured.pipelines.hands.acting_hands import acting_hands, in_frames
 from gestured.pipelines.hands.parameters import HAND_PATH as PARAMS
 from gestured.pipelines.matching.postures import with_headings
-from gestured.sensors.frames import Floats, Times
+from gestured.sensors.frames import HAND_POINTS, Floats, Indices, Times
 from gestured.sensors.hand_geometry import (
     NORMAL,
     PALM,
@@ -16,16 +17,41 @@ from gestured.sensors.hand_geometry import (
     TIPS,
     WRIST,
     length,
+    mean_point,
     palm_measures,
+    point_directions,
     point_distances,
-    unit,
 )
+from gestured.sensors.kernel import kernel
 from gestured.sensors.sides import MIRROR
 from gestured.sensors.track import Track
 
 _SPAN_POINTS = np.array(list(combinations([WRIST, *TIPS], 2)))
+_BONE_POINTS = np.array([(parent, point) for point, parent in enumerate(PARENTS, 1)])
+_FINGER_BONES = np.arange(len(_BONE_POINTS)).reshape(len(TIPS), -1)
+_CURL_BONES = [pair for finger in _FINGER_BONES for pair in pairwise(finger)]
+_SPLAY_BONES = list(pairwise(_FINGER_BONES[:, 1]))
+_BEND_BONES = np.array(_CURL_BONES + _SPLAY_BONES)
+# For each group of a shape's values: how many there are, what is subtracted from them, and their weight.
+_SHAPE_GROUPS = (
+    (3 * len(_BONE_POINTS), 0, PARAMS.bones),
+    (len(_CURL_BONES), PARAMS.usual_curl, PARAMS.bends),
+    (len(_SPLAY_BONES), PARAMS.usual_splay, PARAMS.bends),
+    (3, 0, PARAMS.facing),
+    (len(_SPAN_POINTS), 1, PARAMS.spans),
+)
+_USUAL_SHAPE = np.array([usual for count, usual, _ in _SHAPE_GROUPS for _ in range(count)], np.float32)
+_SHAPE_WEIGHTS = np.array([weight for count, _, weight in _SHAPE_GROUPS for _ in range(count)], np.float32)
 _PLACEMENT_VALUES = 7  # of the other hand besides its shape: its offset, two headings, and that it is there
-_STRETCH = np.array([1, 1, PARAMS.depth_stretch], np.float32)
+_STRETCH = np.array([(1, 1, PARAMS.depth_stretch)] * HAND_POINTS, np.float32)
+_X_AND_Y = np.array([0, 2])  # the bounds of a path's one part
+
+# Weighted sums over a path's frames, as factors of a matrix product.
+_GRADIENT = np.gradient(np.eye(PARAMS.frames, dtype=np.float32), axis=0)
+_CENTRING = np.eye(PARAMS.frames, dtype=np.float32) - np.float32(1 / PARAMS.frames)
+_MEAN = np.sqrt(np.hanning(PARAMS.frames + 2)[1:-1], dtype=np.float32)  # the ends are the way up and down
+_MEAN /= _MEAN.sum()
+_TREND = 2 * _MEAN * np.linspace(-1, 1, PARAMS.frames, dtype=np.float32)
 
 
 def hand_path(track: Track, mirrored: bool) -> Floats | None:
@@ -33,37 +59,48 @@ def hand_path(track: Track, mirrored: bool) -> Floats | None:
     if not (seen := hands_in_order(track, mirrored)):
         return None
     t, hands = seen
-    hand, *others = (at_times(t, hand, np.linspace(t[0], t[-1], PARAMS.frames)) for hand in hands)
-    shape, centre = _shape(hand), hand[:, PALM, :2].mean(axis=1)
+    hand, *others = (in_frames(t, hand, PARAMS.frames) for hand in hands)
+    shape, centre = hand_shape(hand), mean_point(hand, PALM)[:, :2]
     features = [
         shape,
-        np.gradient(shape[:, -len(_SPAN_POINTS) :], axis=0) * PARAMS.change,
-        _saturated(centre - centre.mean(axis=0)) * PARAMS.path,
-        headings(centre) * PARAMS.heading,
-        headings(hand[:, TIPS[:3], :2].mean(axis=1)) * PARAMS.tips,
+        _GRADIENT @ shape[:, -len(_SPAN_POINTS) :] * PARAMS.change,
+        _saturated(_CENTRING @ centre) * PARAMS.path,
+        headings(centre, PARAMS.heading),
+        headings(mean_point(hand, TIPS[:3])[:, :2], PARAMS.tips),
     ]
     if not others:
         features.append(np.zeros((PARAMS.frames, shape.shape[1] + _PLACEMENT_VALUES), np.float32))
     for other in others:
-        other_centre = other[:, PALM, :2].mean(axis=1)
+        other_centre = mean_point(other, PALM)[:, :2]
         features += [
-            _shape(other) * PARAMS.other,
+            hand_shape(other) * PARAMS.other,
             _saturated(other_centre - centre) * PARAMS.apart,
-            headings(other_centre) * PARAMS.heading * PARAMS.other**0.5,
-            headings(other_centre - centre) * PARAMS.heading * PARAMS.other**0.5,
+            headings(other_centre, PARAMS.heading * PARAMS.other**0.5),
+            headings(other_centre - centre, PARAMS.heading * PARAMS.other**0.5),
             np.full((PARAMS.frames, 1), PARAMS.two_handed, np.float32),
         ]
-    return np.ascontiguousarray(np.hstack(features), np.float32)
+    return np.concatenate(features, axis=1)
 
 
-def _shape(hand: Floats) -> Floats:
+def hand_shape(hand: Floats) -> Floats:
+    """(T, 21, 3) to (T, values): the bones' directions, the curls and splays between them, the facing and the spans."""
     hand = hand * _STRETCH
-    palms, bones = palm_measures(hand), unit(hand[:, 1:] - hand[:, PARENTS]).reshape(len(hand), 5, 4, 3)
-    curls = length(np.diff(bones, axis=2)) - PARAMS.usual_curl
-    splays = length(np.diff(bones[:, :, 1], axis=1)) - PARAMS.usual_splay
-    spans = point_distances(hand, _SPAN_POINTS) - 1
-    groups = bones * PARAMS.bones, curls * PARAMS.bends, splays * PARAMS.bends, palms[:, NORMAL] * PARAMS.facing
-    return np.hstack([*(group.reshape(len(hand), -1) for group in groups), spans * PARAMS.spans])
+    bones, facing = point_directions(hand, _BONE_POINTS), palm_measures(hand)[:, NORMAL]
+    groups = bones.reshape(len(hand), -1), _bends(bones, _BEND_BONES), facing, point_distances(hand, _SPAN_POINTS)
+    return np.asarray((np.concatenate(groups, axis=1) - _USUAL_SHAPE) * _SHAPE_WEIGHTS)
+
+
+@kernel("f4[:, ::1](f4[:, :, ::1], i8[:, ::1])")
+def _bends(bones: Floats, pairs: Indices) -> Floats:
+    """How far the directions of each pair of bones are apart."""
+    bends = np.empty((len(bones), len(pairs)), np.float32)
+    for frame in range(len(bones)):
+        for pair in range(len(pairs)):
+            squares = np.float32(0)
+            for axis in range(3):
+                squares += (bones[frame, pairs[pair, 0], axis] - bones[frame, pairs[pair, 1], axis]) ** 2
+            bends[frame, pair] = math.sqrt(squares)
+    return bends
 
 
 def hand_summary(track: Track, mirrored: bool) -> Floats | None:
@@ -74,12 +111,9 @@ def hand_summary(track: Track, mirrored: bool) -> Floats | None:
     frames = cached(track, (hand_path, mirrored), lambda: hand_path(track, mirrored))
     if frames is None:
         return None
-    weights = np.sqrt(np.hanning(len(frames) + 2)[1:-1])  # the ends are the way up and down
-    weights /= weights.sum()
-    mean = weights @ frames
-    spread, trend = np.sqrt(weights @ (frames - mean) ** 2), 2 * weights * np.linspace(-1, 1, len(frames)) @ frames
-    change = np.abs(np.diff(frames[2:-2], axis=0)).mean(axis=0)
-    return np.concatenate([mean, spread, trend, change], dtype=np.float32)[None]
+    mean, steps = _MEAN @ frames, np.abs(frames[3:-2] - frames[2:-3])
+    spread, change = np.sqrt(_MEAN @ (frames - mean) ** 2), steps.sum(axis=0) / len(steps)
+    return np.concatenate([mean, spread, _TREND @ frames, change])[None]
 
 
 def hands_in_order(track: Track, mirrored: bool) -> tuple[Times, list[Floats]] | None:
@@ -99,5 +133,5 @@ def _saturated(offsets: Floats) -> Floats:
     return np.asarray(offsets / np.sqrt(1 + (length(offsets)[:, None] / PARAMS.reach_palms) ** 2))
 
 
-def headings(path: Floats) -> Floats:
-    return with_headings(np.ascontiguousarray(path), np.array([0, 2]), PARAMS.heading_knee_palms, 1.0)[:, 2:]
+def headings(path: Floats, weight: float) -> Floats:
+    return with_headings(np.ascontiguousarray(path), _X_AND_Y, PARAMS.heading_knee_palms, weight)[:, 2:]

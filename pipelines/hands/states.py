@@ -12,7 +12,7 @@ from gestured.pipelines.hands.parameters import STATES as PARAMS
 from gestured.pipelines.hands.shapes import hands_in_order, headings
 from gestured.pipelines.matching.postures import RATE_HZ, stretched
 from gestured.sensors.frames import Floats
-from gestured.sensors.hand_geometry import PALM, unit
+from gestured.sensors.hand_geometry import PALM, mean_point, unit
 from gestured.sensors.kernel import kernel
 from gestured.sensors.track import Track
 
@@ -25,8 +25,8 @@ def hand_frames(track: Track, mirrored: bool) -> Floats | None:
         return None
     t, hands = seen
     hand, *others = (in_ticks(t, hand) for hand in hands)
-    other = standardised(others[0]) if others else np.full((len(hand), _HAND_VALUES), np.nan)
-    return np.hstack([standardised(hand), other, hand[:, PALM, :2].mean(axis=1)], dtype=np.float32)
+    other = standardised(others[0]) if others else np.full((len(hand), _HAND_VALUES), np.nan, np.float32)
+    return np.concatenate([standardised(hand), other, mean_point(hand, PALM)[:, :2]], axis=1)
 
 
 @dataclass(frozen=True)
@@ -47,15 +47,15 @@ class _Describer:
     attention: Attention
 
     def __call__(self, frames: Floats) -> Floats:
-        hand, other, places = np.split(frames, [_HAND_VALUES, 2 * _HAND_VALUES], axis=1)
+        hand, other, places = frames[:, :_HAND_VALUES], frames[:, _HAND_VALUES:-2], frames[:, -2:]
         features = [self._states(hand)]
         if self.settings.both_hands:
             has_other = np.isfinite(other[0, 0])
             features.append(self._states(other) * PARAMS.other_weight if has_other else 0 * features[0])
         if self.settings.path:
-            path = headings(stretched(places.copy(), PARAMS.frames)) * PARAMS.path_weight
+            path = headings(stretched(places.copy(), PARAMS.frames), PARAMS.path_weight)
             features.append(path if self.settings.order else path.mean(axis=0, keepdims=True))
-        joined = np.hstack(features, dtype=np.float32)
+        joined = np.concatenate(features, axis=1)
         return joined / np.float32(GROUPS**0.5) if self.settings.order else unit(joined)
 
     def _states(self, hand: Floats) -> Floats:

@@ -6,12 +6,6 @@ from gestured.sensors.frames import Floats, Indices
 from gestured.sensors.kernel import kernel
 
 SKETCH_VALUES, LANES = 24, 64
-# The rows of a streaming matcher's state, which has a column for each template frame.
-TOTAL, WEIGHT, AGE, RECENT = range(4)
-_MAX_STEP = 3  # template frames to one tick: up to triple speed
-_MAX_SLOWNESS = 2.6  # ticks to one template frame, over a whole path
-_SLOW_START_FRAMES = 3  # added to a path's frames for that limit, so that a motion may start slowly
-_RECENT_SHARE = 0.4  # of the newest tick in RECENT
 
 
 @kernel("f4[:, ::1](f4[:, ::1], f4[:, ::1], i8, f4, f4, b1)")
@@ -127,69 +121,6 @@ def sketch_totals(queries: Floats, blocks: Floats, window: int, penalty: float) 
         for lane in range(LANES):
             result[block * LANES + lane] = min(result[block * LANES + lane], before[count, lane])
     return result
-
-
-def new_paths(frames: int) -> Floats:
-    paths = np.ones((4, frames), np.float32)
-    paths[TOTAL] = np.inf
-    return paths
-
-
-@kernel("void(f4[:, ::1], i8[::1], i8[::1], f4[:, ::1], i8[::1])")
-def copy_paths(old: Floats, old_bounds: Indices, sources: Indices, new: Floats, bounds: Indices) -> None:
-    """Template k of `new` gets the paths of template sources[k] of `old`, unless that is negative."""
-    for row in range(len(new)):
-        for k, source in enumerate(sources):
-            for frame in range(bounds[k + 1] - bounds[k] if source >= 0 else 0):
-                new[row, bounds[k] + frame] = old[row, old_bounds[source] + frame]
-
-
-@kernel("f4[::1](f4[:, ::1], i8[::1], f4[:, ::1], f4[::1])")
-def frame_costs(frames: Floats, bounds: Indices, weights: Floats, tick: Floats) -> Floats:
-    """Each frame's distance from the tick. Template k is frames[bounds[k]:bounds[k+1]], multiplied by weights[k]."""
-    costs, seen = np.empty(len(frames), np.float32), np.empty(len(tick), np.float32)
-    for k in range(len(weights)):
-        for v in range(len(tick)):
-            seen[v] = tick[v] * weights[k, v]
-        for i in range(bounds[k], bounds[k + 1]):
-            squares = np.float32(0)
-            for v in range(len(tick)):
-                squares += (frames[i, v] - seen[v]) ** 2
-            costs[i] = np.sqrt(squares)
-    return costs
-
-
-@kernel("f4[::1](f4[:, ::1], f4[::1], i8[::1], f4)")
-def advance(paths: Floats, costs: Floats, bounds: Indices, penalty: float) -> Floats:
-    """Extend subsequence DTW by one tick, for all templates. Returns the mean cost of each one's complete path.
-
-    Template k's frames cost costs[bounds[k]:bounds[k+1]] in this tick. A path may start at any tick.
-    With each tick it stays on its frame or moves on by up to _MAX_STEP, paying for every frame that it passes and
-    `penalty` for each step off the diagonal. Each frame keeps the path with the lowest mean: TOTAL / WEIGHT. AGE is
-    its length in ticks, and RECENT what its last few ticks cost.
-    """
-    complete = np.empty(len(bounds) - 1, np.float32)
-    for k in range(len(complete)):
-        first, end = bounds[k], bounds[k + 1]
-        for i in range(end - 1, first - 1, -1):
-            total, weight = paths[TOTAL, i] + costs[i] + penalty, paths[WEIGHT, i] + 1
-            age, recent = paths[AGE, i], paths[RECENT, i]
-            if i == first or age > _MAX_SLOWNESS * (i - first + _SLOW_START_FRAMES):
-                total = np.inf
-            passed = costs[i] - penalty
-            for step in range(1, min(_MAX_STEP, i - first + 1) + 1):
-                passed += costs[i - step + 1] + penalty
-                source = i - step
-                fresh = source < first
-                new_total = passed + (0 if fresh else paths[TOTAL, source])
-                new_weight = step + 1 + (0 if fresh else paths[WEIGHT, source])
-                if new_total * weight < total * new_weight:
-                    total, weight = new_total, new_weight
-                    age, recent = (0, costs[i]) if fresh else (paths[AGE, source], paths[RECENT, source])
-            paths[TOTAL, i], paths[WEIGHT, i] = total, weight
-            paths[AGE, i], paths[RECENT, i] = age + 1, (1 - _RECENT_SHARE) * recent + _RECENT_SHARE * costs[i]
-        complete[k] = paths[TOTAL, end - 1] / paths[WEIGHT, end - 1]
-    return complete
 
 
 @kernel("f4[::1](f4[:, :, ::1], i8[::1], f4)")

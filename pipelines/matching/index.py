@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import partial, reduce
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -113,21 +113,21 @@ class Index:
         return self._scorer(queries)
 
     def _by_nearest(self, queries: list[Floats]) -> Distances:
-        return _exact(nearest_means(self._distances(queries, np.arange(self.size)), self._starts, self._shares))
+        return _exact(nearest_means(self.example_distances(queries, np.arange(self.size)), self._starts, self._shares))
 
     def _by_nearest_with_bounds(self, blocks: Floats, queries: list[Floats]) -> Distances:
         def exactly(gestures: Indices) -> Floats:
             counts = self._starts[gestures + 1] - self._starts[gestures]
             starts = np.append(0, np.cumsum(counts))
             examples = np.arange(starts[-1]) + np.repeat(self._starts[gestures] - starts[:-1], counts)
-            return nearest_means(self._distances(queries, examples), starts, self._shares)
+            return nearest_means(self.example_distances(queries, examples), starts, self._shares)
 
         totals = sketch_totals(sketched(np.stack(queries)), blocks, *self._view.alignment)
         lowest = totals * np.float32((1 - ROUNDING) / (2 * len(queries[0])))
         return Distances(nearest_means(lowest, self._starts, self._shares), exactly)
 
     def _by_ridge(self, coefficients: Floats, queries: list[Floats]) -> Distances:
-        scores = np.exp(-self._distances(queries, np.arange(self.size))) @ coefficients
+        scores = np.exp(-self.example_distances(queries, np.arange(self.size))) @ coefficients
         return _exact(np.where(np.diff(self._starts) > 0, np.maximum(1 - scores, 0), np.nan))
 
     def _by_centres(self, centres: Floats, queries: list[Floats]) -> Distances:
@@ -137,11 +137,11 @@ class Index:
         nearest = nearest_means(to_examples, self._starts, self._shares)
         return _exact(PARAMS.centre_share * to_centres + (1 - PARAMS.centre_share) * nearest)
 
-    def _distances(self, queries: list[Floats], examples: Indices) -> Floats:
+    def example_distances(self, queries: list[Floats], examples: Indices) -> Floats:
         view = self._view
         settings = view.alignment.window, 2.0 if view.learning else 1.0, view.alignment.penalty, view.city_block
         totals = [warp_totals(query, self.frames, self._bounds, examples, *settings) for query in queries]
-        return np.asarray(np.min(totals, axis=0) / np.float32(2 * len(queries[0])))
+        return np.asarray(reduce(np.minimum, totals) / (2 * len(queries[0])))
 
     def _centres(self) -> Floats:
         sums = np.array([self.frames[start:end].sum(axis=0) for start, end in pairwise(self._starts)])
@@ -151,7 +151,7 @@ class Index:
         """Kernel ridge regression: weighs the examples so that each scores 1 for its gesture and 0 for the others."""
         distances = np.zeros((self.size, self.size), np.float32)
         for example, (start, end) in enumerate(pairwise(self._bounds)):
-            distances[example, :example] = self._distances([self.frames[start:end]], np.arange(example))
+            distances[example, :example] = self.example_distances([self.frames[start:end]], np.arange(example))
         eigenvalues, axes = np.linalg.eigh(np.exp(-distances - distances.T))
         counts = np.diff(self._starts)
         targets = np.repeat(np.eye(len(counts), dtype=np.float32), counts, axis=0)

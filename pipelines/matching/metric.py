@@ -4,7 +4,7 @@ Where two examples of one gesture differ, people differ, and that should count f
 covariance normalisation, followed by principal components, which put what matters most into the first values.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,6 +12,7 @@ import numpy as np
 from gestured.pipelines.matching.dtw import aligned_differences
 from gestured.pipelines.matching.parameters import INDEX as PARAMS
 from gestured.sensors.frames import Floats
+from gestured.sensors.kernel import kernel
 
 
 @dataclass(frozen=True)
@@ -20,11 +21,13 @@ class Learning:
 
     contrast: from 0 to 1, evens out how far frames are from the average one, so that bland examples do not attract
     every query. values: how many are kept, once the examples have enough frames to show which can go.
+    is_centred: the average frame is that of the examples, and else zero.
     """
 
     shrinkage: float = 1.0
     contrast: float = 0.5
     values: int = 64
+    is_centred: bool = True
 
 
 class Metric:
@@ -35,27 +38,47 @@ class Metric:
         stride = count * frames // PARAMS.max_sample_frames + 1
         sample = sequences[::stride].reshape(-1, size)
         self._contrast = learning.contrast
-        self._mean = sample.mean(axis=0) * np.float32(count / (count + 1))  # a lone example must not vanish
-        self._matrix: Floats | None = None
+        self._mean = sample.mean(axis=0) * np.float32(
+            learning.is_centred * count / (count + 1)
+        )  # a lone one must not vanish
+        self._map: Callable[[Floats], Floats] = lambda rows: rows
         reduces = len(sample) >= PARAMS.frames_per_value * learning.values
         if not pairs and not reduces:
             return
         differences = [aligned_differences(sequences[a], sequences[b], window, 0.0) for a, b in pairs[::stride]]
         spreads, axes = _principal(np.concatenate([sample[:0], *differences]))
         spreads *= size / (spreads.sum() + 1e-9) * len(pairs) / (len(pairs) + PARAMS.prior_pairs)
-        matrix = np.eye(size) + axes * ((1 + spreads / learning.shrinkage) ** -0.5 - 1) @ axes.T
+        shrunk = axes * ((1 + spreads / learning.shrinkage) ** -0.5 - 1)
+        matrix = np.eye(size) + shrunk @ axes.T
         whitened = (sample - self._mean) @ matrix.astype(np.float32)
-        matrix *= np.linalg.norm(sample - self._mean) / (np.linalg.norm(whitened) + 1e-9)
+        scale = np.linalg.norm(sample - self._mean) / (np.linalg.norm(whitened) + 1e-9)
+        if not reduces and 2 * len(spreads) < size:
+            # Few examples give few axes, and two thin products cost less than one with the square matrix.
+            self._map = lambda rows: (rows + rows @ shrunk @ axes.T) * scale
+            return
+        matrix *= scale
         if reduces:
             matrix = matrix @ _principal(whitened)[1][:, : learning.values]
-        self._matrix = matrix.astype(np.float32)
+        single = matrix.astype(np.float32)
+        self._map = lambda rows: rows @ single
 
     def __call__(self, sequences: Floats) -> Floats:
-        mapped = (sequences - self._mean).reshape(-1, len(self._mean))
-        mapped = mapped if self._matrix is None else mapped @ self._matrix
-        lengths = np.linalg.norm(mapped, axis=1, keepdims=True) + np.float32(PARAMS.min_contrast_length)
-        mapped /= lengths**self._contrast
-        return np.asarray(mapped.reshape(*sequences.shape[:-1], -1), np.float32)
+        mapped = np.ascontiguousarray(self._map((sequences - self._mean).reshape(-1, len(self._mean))), np.float32)
+        if self._contrast:
+            _even_out(mapped, self._contrast, PARAMS.min_contrast_length)
+        return mapped.reshape(*sequences.shape[:-1], -1)
+
+
+@kernel("void(f4[:, ::1], f4, f4)")
+def _even_out(rows: Floats, contrast: float, min_length: float) -> None:
+    """Divides each row by its length to the power of `contrast`."""
+    for row in range(len(rows)):
+        squares = np.float32(0)
+        for v in range(rows.shape[1]):
+            squares += rows[row, v] ** 2
+        factor = (np.sqrt(squares) + min_length) ** -contrast
+        for v in range(rows.shape[1]):
+            rows[row, v] *= factor
 
 
 def _principal(rows: Floats) -> tuple[Floats, Floats]:

@@ -1,82 +1,151 @@
-"""Demonstrated poses as templates, and how long each must be kept still."""
+"""Demonstrated poses as templates, and how a held posture is compared with them."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import groupby
 
 import numpy as np
 
-from gestured.pipelines.candidates import Label, Side
+from gestured.pipelines.candidates import Side
+from gestured.pipelines.enrollment.landmark_takes import LandmarkTakeSegmenter, Segment
+from gestured.pipelines.matching.calibration import calibrations, distance_term
 from gestured.pipelines.matching.parameters import POSES as PARAMS
-from gestured.pipelines.matching.parameters import ModelParameters
-from gestured.pipelines.matching.posture_model import PoseTolerance
+from gestured.pipelines.matching.posture_model import PoseView, PostureModel
 from gestured.pipelines.matching.postures import RATE_HZ, PostureLayout
-from gestured.pipelines.matching.template_set import TemplateSet
-from gestured.pipelines.scheduling import yield_to_frames
-from gestured.sensors.frames import Floats
+from gestured.pipelines.protocol import Template, Terms
+from gestured.pipelines.scheduling import yield_to_frames, yielding
+from gestured.sensors.frames import Floats, Indices
+from gestured.sensors.hand_geometry import length
 
 
-@dataclass(frozen=True)
-class PoseEntry:
-    """One way to hold a gesture. It has to be kept still for `wait_ticks` longer than usual."""
+@dataclass(frozen=True, eq=False)
+class ShownPose:
+    """weights: of the posture's values. rest: the posture that it was shown from, if the take has one.
 
-    label: Label
-    group: str | None
-    side: Side | None
+    postures, landmarks: of a few frames in which it was held.
+    """
+
     posture: Floats
-    tolerance: PoseTolerance
-    wait_ticks: int = 0
+    weights: Floats
+    rest: Floats | None
+    postures: Floats
+    landmarks: Floats
+    side: Side | None
+    is_distinctive: bool
+    seen_share: float
+    _features: dict[PoseView, Floats] = field(default_factory=dict)
 
-    @property
-    def scales(self) -> Floats:
-        """From differences of postures to shares of the threshold."""
-        return self.tolerance.weights / self.tolerance.threshold
-
-
-class PoseTemplates(TemplateSet):
-    entries: Sequence[PoseEntry]
-
-    def __init__(self, layout: PostureLayout, params: ModelParameters, entries: Sequence[PoseEntry]) -> None:
-        super().__init__(entries)
-        self.layout, self._params = layout, params
-        shape = len(entries), len(layout.neutral)
-        self._postures = np.array([entry.posture for entry in entries], np.float32).reshape(shape)
-        self._scales = np.array([entry.scales for entry in entries], np.float32).reshape(shape)
-        self.label_numbers = {label: number for number, label in enumerate(self.labels)}
-        self.is_common = np.array([entries[first].group is None for first in self.label_bounds[:-1]], bool)
-
-    def scores(self, postures: Floats) -> Floats:
-        """(…, values) to (…, entries)."""
-        return np.asarray(np.linalg.norm((postures[..., None, :] - self._postures) * self._scales, axis=-1))
-
-    def outlasting(self, motions: Sequence[Floats]) -> PoseTemplates:
-        """With each pose of the common group held for longer than any of these motions pauses in it."""
-        if not self.entries:
-            return self
-        pauses = np.zeros(len(self.entries))
-        for postures in motions:
-            yield_to_frames()
-            is_slow = self.layout.lengths(np.diff(postures, axis=0)).max(axis=1) < PARAMS.pause_speed / RATE_HZ
-            pauses = np.maximum(pauses, (self.scores(postures[1:][is_slow]) < 1).sum(axis=0))
-        waits = np.minimum(PARAMS.pause_margin * pauses, PARAMS.max_wait_s * RATE_HZ) * (
-            pauses >= PARAMS.min_pause_ticks
+    @classmethod
+    def of(cls, model: PostureModel, take: LandmarkTakeSegmenter, segment: Segment) -> ShownPose:
+        layout, uses_optional = model.layout, take.uses_optional(segment)
+        postures, landmarks = take.held_frames(segment, PARAMS.template_frames)
+        posture = np.median(postures, axis=0)
+        weights = model.pose_weights(posture, take.rest) * (layout.anchored & (~layout.optional | uses_optional))
+        side = "both" if uses_optional else model.side(weights[layout.bounds[:-1]])
+        return cls(
+            posture,
+            weights,
+            take.rest,
+            postures,
+            landmarks,
+            side,
+            take.is_distinctive(segment),
+            take.seen_share(segment),
         )
-        entries = [
-            entry if entry.group else replace(entry, wait_ticks=int(wait))
-            for entry, wait in zip(self.entries, waits, strict=True)
-        ]
-        return PoseTemplates(self.layout, self._params, entries)
 
-    def settled_ticks(self, entry: PoseEntry, score: float, recent: Floats) -> int:
-        """For how long the pose has been still, if that is long enough, or else 0."""
-        tolerance, extra = entry.tolerance, entry.wait_ticks + self._params.doubt_ticks * score**2
-        if tolerance.restless_ticks:
-            before = recent[-PARAMS.restless_ticks :] * tolerance.weights
-            travel = np.maximum(np.linalg.norm(np.diff(before, axis=0), axis=1) - PARAMS.jitter_per_tick, 0).sum()
-            detour = travel - PARAMS.direct_travel * np.linalg.norm(before - before[-1], axis=1).max()
-            extra += tolerance.restless_ticks * min(max(detour / PARAMS.restless_detour, 0), 1)
-        weights = np.where(self.layout.anchored, tolerance.weights, PARAMS.path_weight)
-        for least, spread in self._params.settling:
-            settling = recent[-(ticks := least + round(extra)) :]
-            if len(settling) == ticks and self.layout.lengths(settling.std(axis=0) * weights).max() < spread:
-                return ticks
-        return 0
+    def features(self, view: PoseView) -> Floats:
+        if view not in self._features:
+            self._features[view] = np.median([*map(view.features, self.postures, self.landmarks, strict=True)], axis=0)
+        return self._features[view]
+
+
+class LandmarkPoses:
+    """What one model shows of the pose templates. Its rows are the templates `numbers`."""
+
+    def __init__(self, model: PostureModel, views: Mapping[str, PoseView], templates: Sequence[Template]) -> None:
+        self.model, self._views = model, views
+        self.numbers: Indices = np.flatnonzero([model.name in template.shown for template in templates])
+        self.rows = {number: row for row, number in enumerate(self.numbers.tolist())}
+        self.shown: list[ShownPose] = [templates[number].shown[model.name] for number in self.rows]
+        self._leniencies = np.array([templates[number].leniency for number in self.rows], np.float32)
+        self.calibration = calibrations()[f"{model.name}.pose"]
+        self._features, self._weights = {}, {}
+        for view in dict.fromkeys(views.values()):
+            self._features[view] = np.array([shown.features(view) for shown in yielding(self.shown)])
+            self._weights[view] = np.array([view.weights(shown.weights) for shown in self.shown])
+        self.postures = np.array([shown.posture for shown in self.shown]).reshape(-1, len(model.layout.neutral))
+        self.weights = np.array([shown.weights for shown in self.shown])
+        rests = [shown.posture + np.nan if shown.rest is None else shown.rest for shown in self.shown]
+        mirrored = model.layout.mirrored(self.postures)
+        self._anchors = np.stack([self.postures, mirrored, np.reshape(rests, mirrored.shape)])
+        terms = [model.pose_terms(shown.posture, shown.weights) for shown in self.shown]
+        self._terms = {name: np.array([own[name] for own in terms], np.float32) for name in (terms[0] if terms else ())}
+
+    def features(self, posture: Floats, landmarks: Floats) -> dict[PoseView, Floats]:
+        return {view: view.features(posture, landmarks) for view in self._features}
+
+    def terms(self, features: Mapping[PoseView, Floats]) -> Terms:
+        by_view = {
+            view: distance_term(length((self._features[view] - own) * self._weights[view]))
+            for view, own in features.items()
+        }
+        return self._terms | {name: by_view[view] for name, view in self._views.items()}
+
+    def scores(self, posture: Floats, terms: Terms) -> Floats:
+        """For a steady hold. A posture is never a pose if it is nearer to its mirror image, or to its take's rest."""
+        to_pose, to_mirrored, to_rest = length((self._anchors - posture) * self.weights)
+        to_other = np.fmin(to_mirrored + PARAMS.mirror_margin * self.model.parameters.pose_radius, to_rest + 1e-6)
+        return np.asarray(np.fmax(self.calibration.scores(terms) / self._leniencies, (to_pose / to_other) ** 2))
+
+
+class PoseTemplates:
+    """The templates of one label are together: label n has those from label_bounds[n] to label_bounds[n + 1].
+
+    shares: by modality, each template's. wait_ticks: for which each must be kept still, beyond the usual.
+    """
+
+    def __init__(
+        self, modalities: Sequence[LandmarkPoses], templates: Sequence[Template], motions: Sequence[Template]
+    ) -> None:
+        self.templates, self.by_modality = templates, {poses.model.name: poses for poses in modalities}
+        runs = [(label, len(list(run))) for label, run in groupby(template.label for template in templates)]
+        self.labels, self.label_bounds = [label for label, _ in runs], np.cumsum([0, *(count for _, count in runs)])
+        self.label_numbers = {label: number for number, label in enumerate(self.labels)}
+        self.is_common = np.array([templates[first].group is None for first in self.label_bounds[:-1]], bool)
+        self.shares = {
+            name: np.array([t.shares.get(name, 0) for t in templates], np.float32) for name in self.by_modality
+        }
+        self.leads = {
+            name: np.array([template.lead == name for template in templates], bool) for name in self.by_modality
+        }
+        self.wait_ticks = np.zeros(len(templates), np.int64)
+        for poses in (poses for poses in modalities if poses.shown):
+            waits = _outlasting(poses, motions) * self.leads[poses.model.name][poses.numbers]
+            self.wait_ticks[poses.numbers] += waits * np.array(
+                [templates[number].group is None for number in poses.rows]
+            )
+
+
+def _outlasting(poses: LandmarkPoses, motions: Sequence[Template]) -> Indices:
+    """A pose in which some motion pauses must be held for longer than that pause."""
+    layout, params, pauses = poses.model.layout, poses.model.parameters, np.zeros(len(poses.shown))
+    for motion in (shown for template in motions if (shown := template.shown.get(poses.model.name))):
+        yield_to_frames()
+        is_near = length((motion.postures[:, None] - poses.postures) * poses.weights) < params.pose_radius
+        for row in np.flatnonzero(is_near.any(axis=0)).tolist():
+            postures = motion.postures * stillness_weights(layout, poses.shown[row])
+            for tick in np.flatnonzero(is_near[:, row]).tolist():
+                pauses[row] = max(pauses[row], held_ticks(poses.model, postures[: tick + 1]))
+    waits = np.minimum(PARAMS.pause_margin * pauses - params.settling[0][0], PARAMS.max_wait_s * RATE_HZ)
+    return np.asarray(waits.clip(0) * (pauses >= PARAMS.min_pause_ticks), np.int64)
+
+
+def stillness_weights(layout: PostureLayout, shown: ShownPose) -> Floats:
+    """How much each value counts for keeping this pose still."""
+    return np.where(layout.anchored, shown.weights, PARAMS.path_weight * layout.still_weights)
+
+
+def held_ticks(model: PostureModel, postures: Floats) -> int:
+    """For how long the last of these weighted postures has been kept."""
+    distances = model.layout.lengths(postures - postures[-1]).max(axis=1)
+    return int(np.argmax(np.append(distances[::-1] > model.parameters.held_radius, True)))

@@ -14,7 +14,6 @@ from gestured.sensors.kernel import kernel
 
 RATE_HZ = 15.0  # resolves a clap at double speed; matching costs the square of it
 MAX_GAP_S = 1.0  # frames further apart than this belong to different performances
-_BRISK_SPEED, _STILL_SHARE = 0.7, 1.1  # a body's, which `PostureLayout` takes unless it is given others
 _TRIM_JITTER = 0.03  # a posture that is nearer than this to its first or last value has not left it
 _MIN_TRIMMED_TICKS = 4  # a movement that would be left with fewer is not trimmed
 
@@ -23,44 +22,36 @@ _MIN_TRIMMED_TICKS = 4  # a movement that would be left with fewer is not trimme
 class Part:
     """neutral: its value at rest, assumed when it has not been seen for `timeout_s`.
 
-    idle_weight: how much its place counts in a gesture that does not use it.
-    idle_heading: how much it counts that it keeps still in such a gesture. This is what rejects walking.
-    tolerance: scales the threshold of the motions that it makes.
     anchored: False for a path that has no origin, so that only its shape can be compared.
     optional: a gesture in whose demonstration it was never seen does not care about it.
+    still_weights: how much each value counts for keeping still, if not 1.
     twin: the part that it becomes in a mirror, where `flips` changes the signs.
     """
 
     name: str
     neutral: tuple[float, ...]
-    idle_weight: float
     timeout_s: float = np.inf
     twin: str | None = None
     flips: tuple[int, ...] = (-1, 1, 1)
     anchored: bool = True
     optional: bool = False
-    idle_heading: float = 0.9
-    tolerance: float = 0.19
+    still_weights: tuple[float, ...] | None = None
 
 
 class PostureLayout:
-    """The parts of a posture, laid out as arrays over its values.
+    """The parts of a posture, laid out as arrays over its values."""
 
-    brisk_speed: from here on, only the direction of a movement counts.
-    still_share: no motion's threshold is more than this share of the distance at which keeping still would match.
-    """
-
-    def __init__(self, *parts: Part, brisk_speed: float = _BRISK_SPEED, still_share: float = _STILL_SHARE) -> None:
-        self.parts, self.brisk_speed, self.still_share = parts, brisk_speed, still_share
+    def __init__(self, *parts: Part) -> None:
+        self.parts = parts
         sizes = [len(part.neutral) for part in parts]
         self.bounds: Indices = np.cumsum([0, *sizes])
         self.part_of: Indices = np.repeat(np.arange(len(parts)), sizes)
         self.neutral: Floats = np.concatenate([part.neutral for part in parts], dtype=np.float32)
-        self.idle_weights: Floats = np.array([part.idle_weight for part in parts], np.float32)
-        self.idle_headings: Floats = np.array([part.idle_heading for part in parts], np.float32)
-        self.tolerances: Floats = np.array([part.tolerance for part in parts], np.float32)
+        self.still_weights: Floats = np.concatenate(
+            [part.still_weights or (1,) * len(part.neutral) for part in parts], dtype=np.float32
+        )
         self.anchored: Flags = np.array([part.anchored for part in parts])[self.part_of]
-        self._optional = np.array([part.optional for part in parts])
+        self.optional: Flags = np.array([part.optional for part in parts])[self.part_of]
         self.timeout_s: Times = np.array([part.timeout_s for part in parts], np.float64)[self.part_of]
 
     @cached_property
@@ -73,10 +64,6 @@ class PostureLayout:
     def mirrored(self, postures: Floats) -> Floats:
         order, signs = self._mirror
         return np.ascontiguousarray(postures[..., order] * signs)
-
-    def relevant_parts(self, postures: Floats) -> Flags:
-        """(parts,): which ones a demonstration with these postures says something about."""
-        return np.asarray(~self._optional | (self.lengths(postures - self.neutral).max(axis=0) > 1e-4))
 
     def heights(self, postures: Floats) -> Floats:
         """(T,): how high up its path a hand is. 0 for a layout without a path."""
@@ -112,24 +99,50 @@ class Resampler:
 def resampled(layout: PostureLayout, t: Times, postures: Floats) -> tuple[Times, Floats]:
     """A whole take's ticks, from the first frame in which anything is seen to the last."""
     known = np.isfinite(postures)
-    seen = known.any(axis=1)
-    t, postures, known = t[seen], postures[seen], known[seen]
-    if len(t):
-        # A part that keeps its place when hidden has not moved just because it comes into view.
-        late = ~known[0] & np.isinf(layout.timeout_s)
-        postures[0, late] = postures[known.argmax(axis=0), np.arange(known.shape[1])][late]
+    if not known.all():
+        seen = known.any(axis=1)
+        t, postures, known = t[seen], postures[seen], known[seen]
+        if len(t):
+            # A part that keeps its place when hidden has not moved just because it comes into view.
+            (late,) = (~known[0] & np.isinf(layout.timeout_s)).nonzero()
+            postures[0, late] = postures[known[:, late].argmax(axis=0), late]
     return Resampler(layout).push(t, postures)
 
 
 def trimmed(layout: PostureLayout, postures: Floats, shares: tuple[float, float]) -> slice:
     """From where the posture has left its first value to where it nears its last, by `shares` of the furthest."""
-    away = (layout.lengths(way - way[0]).max(axis=1) for way in (postures, postures[::-1]))
-    lead, tail = (
-        max(int(np.argmax(distances > max(_TRIM_JITTER, share * float(distances.max())))) - 1, 0)
-        for distances, share in zip(away, shares, strict=True)
-    )
-    is_enough = len(postures) - lead - tail >= _MIN_TRIMMED_TICKS
-    return slice(lead, len(postures) - tail) if is_enough else slice(0, len(postures))
+    whole = np.array([[0, len(postures) - 1]])
+    first, last = trimmed_spans(np.ascontiguousarray(postures), whole, layout.bounds, np.array([shares]))[0].tolist()
+    return slice(first, last + 1)
+
+
+@kernel("f4(f4[::1], f4[::1], i8[::1])")
+def _furthest_part(a: Floats, b: Floats, bounds: Indices) -> float:
+    furthest = np.float32(0)
+    for part in range(len(bounds) - 1):
+        squares = np.float32(0)
+        for v in range(bounds[part], bounds[part + 1]):
+            squares += (a[v] - b[v]) ** 2
+        furthest = max(furthest, squares)
+    return float(np.sqrt(furthest))
+
+
+@kernel("i8[:, ::1](f4[:, ::1], i8[:, :], i8[::1], f8[:, :])")
+def trimmed_spans(postures: Floats, spans: Indices, bounds: Indices, shares: Times) -> Indices:
+    """`trimmed` for many spans, each a first and a last tick. shares: (1, 2) for all, or a row for each."""
+    result = np.empty((len(spans), 2), np.int64)
+    for at in range(len(spans)):
+        count = spans[at, 1] - spans[at, 0] + 1
+        away = np.empty(count, np.float32)
+        for side, step in enumerate((1, -1)):
+            end = spans[at, side]
+            for tick in range(count):
+                away[tick] = _furthest_part(postures[end + step * tick], postures[end], bounds)
+            limit = max(_TRIM_JITTER, shares[at % len(shares), side] * away.max())
+            result[at, side] = end + step * max(int(np.argmax(away > limit)) - 1, 0)
+        if result[at, 1] - result[at, 0] + 1 < _MIN_TRIMMED_TICKS:
+            result[at] = spans[at]
+    return result
 
 
 @kernel("Tuple((f8[::1], f4[:, ::1]))(f8[:], f4[:, :], f4[::1], f8[::1], f8[::1], f4[::1], f4[::1], f8[::1])")

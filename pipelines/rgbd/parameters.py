@@ -2,8 +2,6 @@
 
 from dataclasses import dataclass
 
-from gestured.pipelines.matching.parameters import SpottingParameters
-
 
 @dataclass(frozen=True)
 class FeatureParameters:
@@ -21,36 +19,27 @@ class VoteParameters:
     contrast: float = 0.7  # the power of the votes: one crop that fits very well must not make up for many that do not
     phases: int = 12  # in which a clip is ranked: enough for the order of three or four strokes
     warp_penalty: float = 0.02
-    ranking_trim: tuple[float, float] = (0.02, 0.98)  # quantiles of the keypoints' times: the rest are strays
+    trim: tuple[float, float] = (0.02, 0.98)  # quantiles of the keypoints' times: the rest are strays
     voting_weight: float = 2.0  # beside the other pipelines' views
     alstf_weight: float = 0.5  # less, since it has the same keypoints with coarser codes
 
 
 @dataclass(frozen=True)
 class DepthSpottingParameters:
-    alstf_threshold: float = 0.9  # a mean cost, for a gesture of `usual_s`
-    voting_threshold: float = 0.98
-    usual_s: float = 2.5
-    length_power: float = 0.1  # chance imitates a longer gesture less easily
-    template_trim: tuple[float, float] = (0.06, 0.92)  # quantiles of the keypoints' times
-    min_template_frames: int = 4
-    template_radius_s: float = 0.16  # one crop's keypoints are too few to go by
-    stream_window_s: float = 0.25
-    max_window_crops: int = 8
-    # No crop counts too much either way, least of all one of stillness.
-    least_likeness: float = 0.1
-    least_cost: float = 0.5
-    # Alignment forgives too little movement, and the wrong speed. These penalties, on log ratios, do not.
-    keypoints_penalty: float = 0.45
-    keypoints_slack: float = 0.3
-    duration_penalty: float = 0.5
-    duration_slack: float = 0.5
-    travel_slack: float = 0.45
-    min_amount: float = 0.1  # added to both sides of each ratio
-    tracked_share: float = 0.5  # of a live take: with joints in more, they tell a gesture from a fidget better
-    spotting: SpottingParameters = SpottingParameters(
-        proposal_limit=1.0, evidence_score=1.3, rival_scores=(0.8, 1.2), max_wait_ticks=30
+    pixel_movement: float = (
+        0.015  # a pixel of the keypoints' travel, in a posture's unit: a hand goes further than they
     )
+    confirm_ticks: int = 1
+    max_duration_ratio: float = 2.5  # of a span to a template, either way
+    reversal_weight: float = 2.0  # of how much better a span fits backwards
+    max_window_crops: int = 42  # two elevenths of the longest span
+    prefix_shares: tuple[float, ...] = (0.34, 0.5, 0.67)  # of a template: the beginnings that are waited for
+    prefix_duration_ratio: float = 1.6
+    pause_s: float = 0.1  # for which any template is taken to keep still
+    usual_travel_ratio: float = 1.3  # optical flow misses more of a faster movement, so this much means nothing
+    least_travel: float = 2.0  # added to both sides of each ratio
+    least_s: float = 0.1
+    tracked_share: float = 0.5  # of a live take: with joints in more, they tell a gesture from a fidget better
 
 
 FEATURES, VOTES, SPOTTING = FeatureParameters(), VoteParameters(), DepthSpottingParameters()

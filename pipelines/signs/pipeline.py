@@ -9,13 +9,14 @@ import numpy as np
 from gestured.pipelines.hands.acting_hands import acting_hands, at_times
 from gestured.pipelines.hands.hand_model import HandModel
 from gestured.pipelines.hands.pipeline import hand_relevance
+from gestured.pipelines.hands.poses import BONE_POSES
 from gestured.pipelines.hands.shapes import hand_path, hand_summary, is_left_handed
 from gestured.pipelines.matching.index import Alignment, View
-from gestured.pipelines.matching.landmark_pipeline import LandmarkPipeline
+from gestured.pipelines.matching.landmark_modality import LandmarkModality
 from gestured.pipelines.protocol import PipelineParts
 from gestured.pipelines.signs.options import SignsOptions
 from gestured.pipelines.signs.parameters import PARAMS
-from gestured.pipelines.skeleton.body_model import BodyModel
+from gestured.pipelines.skeleton.body_model import ARM_POSES, BodyModel
 from gestured.pipelines.skeleton.parameters import MATCHING
 from gestured.pipelines.skeleton.trajectories import BodyPath, body_scale, head_and_hands
 from gestured.sensors.frames import Floats, Times
@@ -25,10 +26,13 @@ from gestured.sensors.track import Track
 
 
 def build(name: str, options: SignsOptions, running: Collection[str]) -> PipelineParts:
-    """It spots as `skeleton` and `hands` do, and leaves that to them where they run."""
     arms = BodyModel(arms_only=True, parameters=replace(MATCHING, min_movement=PARAMS.min_arm_movement_m))
-    models = [model for owner, model in (("skeleton", arms), ("hands", HandModel())) if owner not in running]
-    return PipelineParts([LandmarkPipeline(name, model) for model in models], sign_views(options))
+    arms_view, hands_view, summary_view = sign_views(SignsOptions())
+    body = LandmarkModality(arms, {f"{name}.arms": arms_view}, {f"{name}.arms": ARM_POSES})
+    hand_views = {f"{name}.hands": hands_view, f"{name}.summary": summary_view}
+    return PipelineParts(
+        [body, LandmarkModality(HandModel(), hand_views, {f"{name}.hands": BONE_POSES})], sign_views(options)
+    )
 
 
 def sign_views(options: SignsOptions) -> list[View]:

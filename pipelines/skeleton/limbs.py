@@ -56,7 +56,7 @@ def _bone(start: Vector, end: Vector, length: float) -> Vector:
 
 @kernel(f"{_V}({_V}, {_V})")
 def _either(best: Vector, other: Vector) -> Vector:
-    return best if np.isfinite(best[0]) else other
+    return best if abs(best[0]) < np.inf else other  # the compiler would drop `isfinite` of a sum
 
 
 @kernel(f"{_V}(f4[:, :], i8)")

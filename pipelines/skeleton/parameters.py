@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from gestured.pipelines.matching.index import Alignment
-from gestured.pipelines.matching.parameters import ModelParameters, SpottingParameters
+from gestured.pipelines.matching.parameters import ModelParameters
 
 
 @dataclass(frozen=True)
@@ -11,18 +11,18 @@ class BodyModelParameters:
     axis_weights: tuple[float, ...] = (1, 1, 0.75)  # depth is the least certain axis, and a guess on a webcam
     # In the order of LIMBS. Legs swing further than arms for the same intent, and the trunk less far.
     limb_weights: tuple[float, ...] = (1, 1, 1, 1, 0.7, 0.7, 0.7, 0.7, 1.3, 0.5)
-    idle_arm_weight: float = 0.55  # of the place of an arm that a motion does not use
     arm_timeout_s: float = 0.5  # an arm that is unseen for longer has dropped out of the picture
 
-    pose_radius: float = 0.19  # for one arm: about 18° at the shoulder
-    pose_rest_share: float = 0.65  # of a pose's distance from rest: its radius is no more, so that rest stays outside
+    min_hold_s: float = 1.2  # a motion may well pause for a second at its peak
     idle_arm_pose_weight: float = 0.3  # lets the other arm hang or lie on a desk, but not rise
+    least_range: float = 0.02  # keeps a logarithm or a share of no movement finite
     ordinary_lean: float = 0.15  # of the trunk, which still counts as rest
 
     # An arm that only goes up to show its hand is left to `hands`.
     webcam_lean_discount: float = 0.5  # seen by a webcam, the trunk seems to lean whenever an arm goes up
     showing_outward: tuple[float, float] = (-0.22, 0.42)  # from the shoulder: where people hold a hand to show it
     showing_down: tuple[float, float] = (-0.25, 0.35)
+    showing_elbow: float = 0.13  # below the shoulder, at least
     showing_detour: float = 1.15  # times the straight way up and down
     showing_slack: float = 0.05  # added to that, for a short way
     showing_drift: float = 0.2  # sideways, between where the hand starts and ends
@@ -78,10 +78,11 @@ BODY_MODEL, BODY_PATH, RANKING = BodyModelParameters(), BodyPathParameters(), Sk
 MATCHING = ModelParameters(
     min_movement=0.13,  # less is a fidget, or the tracker's noise
     still_spread=0.025,  # a steady 0.2 m/s
-    min_hold_s=1.2,  # a motion may well pause for a second at its peak
-    trim_shares=(0.08, 0.18),
-    kept_pause_ticks=0,
-    settling=((6, 0.014), (9, 0.024)),
-    doubt_ticks=0,
-    spotting=SpottingParameters(proposal_limit=1.6, evidence_score=1.3, rival_scores=(0.6, 1.5)),
+    trim_share=0.15,
+    confirm_ticks=2,
+    rough_threshold=0.8,
+    pose_radius=0.19,  # for one arm: about 18° at the shoulder
+    held_radius=0.05,
+    settling=((6, 0.007), (9, 0.012)),
+    max_unsteadiness=2,
 )

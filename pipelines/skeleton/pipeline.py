@@ -6,10 +6,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from gestured.pipelines.matching.index import Alignment, View
-from gestured.pipelines.matching.landmark_pipeline import LandmarkPipeline
+from gestured.pipelines.matching.landmark_modality import LandmarkModality
 from gestured.pipelines.matching.metric import Learning
 from gestured.pipelines.protocol import PipelineParts
-from gestured.pipelines.skeleton.body_model import BodyModel
+from gestured.pipelines.skeleton.body_model import LIMB_POSES, BodyModel
 from gestured.pipelines.skeleton.options import SkeletonOptions
 from gestured.pipelines.skeleton.parameters import RANKING
 from gestured.pipelines.skeleton.trajectories import BodyPath
@@ -22,7 +22,9 @@ _ARM_POINTS = "elbow", "wrist", "between"
 
 
 def build(name: str, options: SkeletonOptions, running: Collection[str]) -> PipelineParts:
-    return PipelineParts([LandmarkPipeline(name, BodyModel(options.joints == "arms"))], [_view(options)])
+    for_events = {f"{name}.limbs": _view(SkeletonOptions(joints=options.joints))}
+    body = LandmarkModality(BodyModel(options.joints == "arms"), for_events, {f"{name}.limbs": LIMB_POSES})
+    return PipelineParts([body], [_view(options)])
 
 
 def _view(options: SkeletonOptions) -> View:

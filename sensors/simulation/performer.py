@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -52,6 +53,13 @@ FINGERS: dict[str, list[tuple[str, float | None]]] = {
     "grab": [("open", 0.25), ("fist", 0.15), ("open", 0.1), ("fist", 0.15), ("open", 0.2)],
 }
 POSES = {"stop": _right((0.6, _HIGH)), "cross": _both((0.7, _CROSSED))}
+_EVERYDAY: dict[str, Arm] = {
+    "touching the face": ((0, -0.9, 0.5), (-0.45, 0.9, 0.1)),
+    "scratching the head": ((0.7, 0.2, 0.6), (-0.7, 0.65, -0.3)),
+    "looking at a watch or phone": ((0.15, -1, 0.3), (-0.6, 0.25, 0.75)),
+    "reaching for something": ((0.1, -0.7, 0.7), (0, -0.35, 1)),
+    "swinging an arm": ((0.12, -1, 0.3), (0, -0.7, 0.7)),
+}
 
 
 def random_motion(random: np.random.Generator, number: int) -> list[Move]:
@@ -183,3 +191,14 @@ class Performer:
         leftward, up, forward = body.transpose(2, 0, 1) * height / 1.75
         cos, sin = np.cos(turn), np.sin(turn)
         return np.stack([x + cos * leftward + sin * forward, 0.2 - up, z + sin * leftward - cos * forward], axis=-1)
+
+
+@cache
+def everyday_movements() -> dict[str, Track]:
+    """Of each arm, by what a user would call them."""
+    movements = {}
+    for name, arm in _EVERYDAY.items():
+        for side, arms in (("left", (arm, DOWN)), ("right", (DOWN, arm))):
+            performer = Performer().rest(0.5).move([(0.65, *arms)], sloppiness=0).rest(0.7)
+            movements[f"{name}, {side}"] = performer.move([(0.65, DOWN, DOWN)], sloppiness=0).rest(0.5).track(15, 0.001)
+    return movements

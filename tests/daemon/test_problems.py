@@ -16,7 +16,7 @@ from gestured.daemon.ring import Ring
 from gestured.daemon.snapshot import SnapshotWriter
 from gestured.daemon.worker import Worker
 from gestured.models.library.sqlite_file import StoredLibrary
-from gestured.pipelines.engine import Engine
+from gestured.pipelines.matching.landmark_motions import ShownMotion
 from gestured.pipelines.options import Options
 from gestured.sensors.process.channel import Channel
 from gestured.sensors.simulation.performer import Performer
@@ -137,8 +137,8 @@ def test_a_gesture_that_is_renamed_stays_in_the_mode(start, arguments):
 
 
 def test_a_gesture_that_the_pipelines_fail_on_costs_no_other(monkeypatch):
-    gestures, owner = taught("wave", "stop").library.intact(), Engine._owner
-    monkeypatch.setattr(Engine, "_owner", lambda self, e, kind: owner(self, e, kind) if kind == "pose" else 1 / 0)
+    gestures = taught("wave", "stop").library.intact()
+    monkeypatch.setattr(ShownMotion, "of", lambda *_: 1 / 0)
     monkeypatch.setattr("gc.freeze", lambda: None)
     monkeypatch.setattr("sys.setswitchinterval", lambda _: None)
     ours, theirs = map(Channel, Channel.pair())

@@ -45,7 +45,7 @@ def test_events_follow_the_wire_format_and_match_the_offline_ones(start, library
 
     expected = {"v": 1, "seq": 1, "phase": "trigger", "sensor": "cam", "person": 1, "side": "right"}
     assert expected.items() <= wave.items()
-    assert wave["pipelines"] == ["skeleton"]
+    assert wave["pipelines"] == ["skeleton", "signs"]
     assert began < wave["start"] < wave["end"] <= wave["time"] < time.time()
     assert 0.5 <= wave["confidence"] <= 1
     assert 0 < wave["age_ms"] < 500

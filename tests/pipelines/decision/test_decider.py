@@ -37,10 +37,10 @@ def motion(name, score, start=0.0, pipeline="skeleton", person=1, role="example"
     return MotionCandidate(label=Label(name, role), score=score, span=span, pipeline=pipeline, person=person, **fields)
 
 
-def pose(name, score, entered_t, t, person=1, state="still", seen=True):
-    where = {"span": Span(entered_t, t), "pipeline": "hands", "person": person}
+def pose(name, score, entered_t, t, person=1, state="still", seen=True, role="example", **fields):
+    where = {"span": Span(entered_t, t), "pipeline": "hands", "person": person} | fields
     return PoseCandidate(
-        label=Label(name), score=score, **where, state=state, entered_t=entered_t, was_seen_entering=seen
+        label=Label(name, role), score=score, **where, state=state, entered_t=entered_t, was_seen_entering=seen
     )
 
 
@@ -51,33 +51,33 @@ def names(made, *candidates, sensor="cam", t=3):
 
 def test_one_performance_gives_one_event():
     made = decider(anyone=True)
-    assert names(made, motion("b", 0.6, pipeline="hands"), motion("a", 0.5), motion("a", 0.7, pipeline="signs")) == [
-        "a"
-    ]
+    assert names(made, motion("b", 0.6, pipeline="hands", channel=1, evidence=1), motion("a", 0.5, evidence=2)) == ["a"]
+    assert names(made, motion("b", 0.1, start=0.2)) == [], "a later match of much the same span"
     assert names(made, motion("a", 0.1, start=0.2), sensor="other") == []
     assert names(made, motion("a", 0.5, start=0.9)) == ["a"], "a repeat"
     assert names(made, motion("b", 0.5, start=0.9, person=2)) == ["b"], "someone else"
 
 
-@pytest.mark.parametrize("role", ["example", "counterexample", "distractor"])
+@pytest.mark.parametrize("role", ["example", "counterexample"])
 def test_what_explains_a_span_best_takes_it_even_if_it_gives_no_event(role):
     (made := decider()).set_mode(["a"])
     assert names(made, motion("a", 0.1, evidence=1), motion("b", 0.9, role=role, evidence=2)) == []
     assert names(made, motion("a", 0.9, 2, evidence=2), motion("b", 0.1, 2, role=role, evidence=1)) == ["a"]
 
 
-@pytest.mark.parametrize(
-    ("pipeline", "score", "others", "heard"),
-    [
-        ("skeleton", 0.79, None, True),
-        ("skeleton", 0.81, None, False),
-        ("skeleton", 0.9, 1, True),
-        ("alstf", 0.79, 3, False),
-    ],
-)
-def test_a_doubtful_match_needs_the_other_pipelines(pipeline, score, others, heard):
-    scores = {name: PipelineScore(own, 1, None, None) for name, own in ((pipeline, score), ("voting", others))}
-    assert names(decider(), motion("a", score, pipeline=pipeline, pipeline_scores=scores)) == ["a"] * heard
+def test_a_span_that_is_taken_in_silence_gives_no_event_through_another_pipeline_or_hand():
+    rejected = motion("a", 0.5, role="counterexample", evidence=2)
+    assert names(decider(), rejected, motion("a", 0.1, pipeline="hands", channel=1, evidence=1)) == []
+
+
+@pytest.mark.parametrize("candidate", [motion("a", 0.9, pipeline="signs"), pose("go", 0.9, 2, 3, pipeline="signs")])
+def test_an_event_names_the_pipeline_that_decided_and_then_those_that_agreed(candidate):
+    """The score is fused already, so no objection stops it here."""
+    by_pipeline = {"skeleton": 0.7, "alstf": 3, "signs": 1.1, "voting": None}
+    scores = {name: PipelineScore(own, 1, None, None) for name, own in by_pipeline.items()}
+    report = Report("cam", 3, (PersonState(1, (0, 2), 0),), [replace(candidate, pipeline_scores=scores)])
+    (event,) = decider().step(report)
+    assert (event.pipelines, event.explain) == (["signs", "skeleton"], scores)
 
 
 @pytest.mark.parametrize(("settled", "heard"), [(2.2, []), (1.5, ["a"])])
@@ -102,6 +102,26 @@ def test_a_held_pose_gives_way_only_to_one_that_is_clearly_nearer_for_a_while():
 
     assert [step(1, 0.5, 0.6), step(1.1, 0.7, 0.5), step(1.2, 0.9, 0.5), step(1.3, 0.7, 0.5)] == [["go"], [], [], []]
     assert [step(1.4, 0.9, 0.5), step(1.5, 0.9, 0.5), step(1.6, 0.9, 0.5)] == [[], [], ["go", "slow"]]
+
+
+@pytest.mark.parametrize(("side", "heard"), [("left", ["go", "slow"]), ("right", ["go"]), (None, ["go"])])
+def test_a_limb_holds_one_pose_at_a_time_whichever_pipelines_see_them(side, heard):
+    of_arm = pose("slow", 0.6, 2, 3, pipeline="skeleton", side=side)
+    assert names(decider(), of_arm, pose("go", 0.4, 2, 3, channel=1, side="right")) == heard
+
+
+@pytest.mark.parametrize(("score", "state", "heard"), [(0.95, "still", ["slow"]), (1.05, "moving", ["go"])])
+def test_a_pose_of_both_hands_wins_over_a_half_of_it_only_if_it_matches(score, state, heard):
+    both = pose("slow", score, 2, 3, state=state, side="both")
+    assert names(decider(), pose("go", 0.9, 2, 3, channel=1, side="right"), both) == heard
+
+
+@pytest.mark.parametrize(
+    ("name", "rejected_as", "heard"),
+    [("go", "go", []), ("go", "slow", []), ("stop", "stop", []), ("stop", "go", ["stop"]), ("go", "stop", ["go"])],
+)
+def test_a_nearer_counterexample_silences_a_pose_but_a_priority_pose_only_if_it_is_its_own(name, rejected_as, heard):
+    assert names(decider(), pose(name, 0.5, 2, 3), pose(rejected_as, 0.2, 2, 3, role="counterexample")) == heard
 
 
 def test_a_motion_that_was_made_before_taking_over_is_no_command():

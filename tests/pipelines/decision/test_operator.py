@@ -154,7 +154,7 @@ def test_events_say_why(tmp_path):
         tmp_path / "library.db",
     )
     explain = json.loads(gestured(*arguments, "--json").stdout)["explain"]
-    assert set(explain) == {"skeleton", "alstf", "voting"}
+    assert set(explain) == {"skeleton", "signs", "alstf", "voting"}
     assert all(v["runner_up"] == "swipe" and v["score"] < v["runner_up_score"] for v in explain.values())
     assert (
         f"skeleton  score {explain['skeleton']['score']:.2f} of 1.00, then 'swipe'"

@@ -10,12 +10,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from gestured.pipelines.matching.dtw import (
-    AGE,
-    advance,
+    aligned_differences,
     best_likenesses,
-    frame_costs,
     in_lanes,
-    new_paths,
     sketch_totals,
     sketched,
     warp_distance,
@@ -65,45 +62,11 @@ def test_sketches_never_cost_more_and_small_frames_lose_nothing(seed, length, wi
     assert values > 23 or bounds == pytest.approx(exact, rel=1e-5)
 
 
-def plain_stream(template, ticks, penalty):
-    """For each tick, the mean cost of the path that ends on the template's last frame."""
-    paths = {}
-    for tick in ticks:
-        costs, before, paths = np.linalg.norm(template - tick, axis=1), paths | {-1: (0, 0, 0)}, {}
-        for i in range(len(template)):
-            ways = [
-                (
-                    total + costs[i] + costs[i - step + 1 : i + 1].sum() + (step - 1) * penalty,
-                    weight + step + 1,
-                    age + 1,
-                )
-                for step in (1, 2, 3)
-                if i - step in before
-                for total, weight, age in [before[i - step]]
-            ]
-            if i > 0 and i in before and before[i][2] <= 2.6 * (i + 3):
-                ways.append((before[i][0] + costs[i] + penalty, before[i][1] + 1, before[i][2] + 1))
-            if ways:
-                paths[i] = min(ways, key=lambda way: way[0] / way[1])
-        total, weight, _ = paths.get(len(template) - 1, (inf, 1, 0))
-        yield total / weight
-
-
-@given(seeds, st.integers(1, 12))
-def test_streaming_matches_a_plain_version(seed, length):
-    frames, ticks = noise(seed, 4 + length, 6), noise(seed + 1, 40, 6)
-    paths, bounds, weights = new_paths(len(frames)), np.array([0, 4, 4 + length]), np.ones((2, 6), np.float32)
-    fast = np.array([advance(paths, frame_costs(frames, bounds, weights, tick), bounds, 0.1) for tick in ticks])
-    for column, template in enumerate((frames[:4], frames[4:])):
-        assert fast[:, column] == pytest.approx(list(plain_stream(template, ticks, 0.1)), rel=1e-4)
-
-
-def test_streaming_finds_where_a_template_lies():
-    template = noise(0, 10, 6)
-    stream = np.concatenate([noise(1, 25, 6), template])
-    paths, bounds, weights = new_paths(10), np.array([0, 10]), np.ones((1, 6), np.float32)
-    costs = [advance(paths, frame_costs(template, bounds, weights, tick), bounds, 0.1)[0] for tick in stream]
-    assert (np.argmin(costs), costs[-1], paths[AGE, -1]) == (34, 0, 10)
+@given(seeds, st.lists(st.integers(1, 3), min_size=1, max_size=10))
+def test_a_slowed_and_shifted_copy_is_aligned_frame_for_frame(seed, repeats):
+    a = noise(seed, len(repeats), 19)
+    differences = aligned_differences(a, a.repeat(repeats, axis=0) - np.float32(0.01), 30, 0)
+    assert differences == pytest.approx(np.full((sum(repeats), 19), 0.01), abs=1e-5)
 
 
 @given(seeds, st.integers(2, 6))

@@ -1,0 +1,1 @@
+"""Generated movements, and the scripts that make the shipped weights from them."""
