@@ -15,7 +15,6 @@ from gestured.pipelines.engine import Engine
 from gestured.pipelines.matching.ranking import nearest
 from gestured.pipelines.options import Options
 from gestured.pipelines.rgbd.views import DepthMethod
-from gestured.pipelines.stream import Stream
 from gestured.sensors.source import open_recording
 from tests.pipelines.rgbd import literal_alstf as literal
 
@@ -34,7 +33,7 @@ def frame_costs(gestures, pipelines, streams, skipping=True):
     engine, costs = Engine(Options(pipelines=pipelines)), {True: [], False: []}
     engine.learn(gestures)
     for frames in streams:
-        stream, cropper, last = Stream(engine, "cam"), DepthCropper(skipping), None
+        stream, cropper, last = engine.stream("cam"), DepthCropper(skipping), None
         for frame in frames:
             started = time.thread_time()
             stream.step(filmed := cropper.observe(frame))

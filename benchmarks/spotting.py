@@ -11,7 +11,6 @@ from gestured import Clip, Recognizer
 from gestured.pipelines.decision.decider import Decider
 from gestured.pipelines.engine import Engine
 from gestured.pipelines.options import OperatorOptions, Options
-from gestured.pipelines.stream import Stream
 
 
 def listener(gestures):
@@ -19,7 +18,7 @@ def listener(gestures):
     engine, decider = Engine(Options()), Decider("run", OperatorOptions())
     engine.learn(gestures)
     decider.learn({gesture.name: gesture.settings for gesture in gestures})
-    stream = Stream(engine, "cam")
+    stream = engine.stream("cam")
     return lambda frame: decider.step(stream.step(frame))
 
 

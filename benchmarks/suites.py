@@ -13,8 +13,9 @@ from gestured.pipelines.options import Options
 from gestured.pipelines.rgbd.options import AlstfOptions
 from gestured.pipelines.signs.options import SignsOptions
 from gestured.pipelines.skeleton.options import SkeletonOptions
+from gestured.sensors.simulation.performer import Performer
 from gestured.sensors.source import open_recording
-from tests.harness import write_video
+from tests.harness import filmed, saved, write_video
 
 SKELETON, SIGNS = Options(pipelines=("skeleton",)), Options(pipelines=("signs",))
 SKELETON_PAPER = Options(pipelines=("skeleton",), skeleton=SkeletonOptions("raw", "cityblock", window=10, neighbors=1))
@@ -22,14 +23,14 @@ SIGNS_PAPER = Options(pipelines=("signs",), signs=SignsOptions("trajectory"))
 HAND_RANKS = "smarthome-5way smarthome-same-person egogest-paths"
 RUNS = {
     "skeleton, paper": (SKELETON_PAPER, "msr-10fold msr-cross-subject"),
-    "skeleton": (SKELETON, "msr-10fold msr-cross-subject msr-one-shot msrc12-spot msrc12-open utkinect-spot cgd-spot"),
+    "skeleton": (SKELETON, "msr-10fold msr-cross-subject msr-one-shot fire-kard-others"),
     "signs, paper": (SIGNS_PAPER, "isl-signs wlasl-signs"),
-    "signs": (SIGNS, "isl-signs wlasl-signs"),
+    "signs": (SIGNS, "isl-signs wlasl-signs fire-kard-others fire-smarthome-same fire-drone-hand"),
     **{
         f"hands, {step}": (Options(pipelines=("hands",), hands=HandsOptions(*[n < at for n in range(5)])), HAND_RANKS)
         for at, step in enumerate(("paper", "+order", "+path", "+both hands", "+either hand"))
     },
-    "hands": (Options(pipelines=("hands",)), f"{HAND_RANKS} sfinge-spot-1shot sfinge-spot-5shot"),
+    "hands": (Options(pipelines=("hands",)), f"{HAND_RANKS} fire-smarthome-same fire-drone-hand"),
     "alstf, paper": (Options(pipelines=("alstf",), alstf=AlstfOptions(False, False)), "cgd-cut isogd-few-shot"),
     "alstf": (Options(pipelines=("alstf",)), "cgd-cut cgd-spot isogd-few-shot"),
     "voting": (Options(pipelines=("voting",)), "cgd-cut cgd-spot isogd-few-shot"),
@@ -79,12 +80,30 @@ def signer_variants(folder):
         (folder / f"{name}.csv").write_text("\n".join(rows))
 
 
+def simulated_depth(folder):
+    """No recording with depth has several people, so these are simulated. Half of their motions are to be ignored."""
+    random, rows = np.random.default_rng(0), ["episode,role,file,label,start,end"]
+    for episode in range(4):
+        motions = range(100 + 6 * episode, 106 + 6 * episode)
+        for motion in motions[:3]:
+            take = filmed(Performer(episode).rest(1).improvise(motion).rest(1))
+            rows.append(f"{episode},enroll,{saved(take, folder / f'take-{motion}.npz')},{motion},,")
+        for seed in range(100 + 3 * episode, 103 + 3 * episode):
+            performer = Performer(seed).vary().rest(2)
+            for motion in random.permutation(motions).tolist():
+                performer.fidget(1).improvise(motion, random.uniform(0.75, 1.35)).rest(0.5)
+            file = saved(filmed(performer, seed=seed), folder / f"stream-{seed}.npz")
+            cues = (cue for cue in performer.cues if int(cue.gesture) in motions[:3])
+            rows += [f"{episode},spot,{file},{cue.gesture},{cue.start},{cue.end}" for cue in cues]
+    (folder / "simulated-depth.csv").write_text("\n".join(rows))
+
+
 def suite_file(name, folder):
     """The variants are made when first needed."""
     if (DATA / f"{name}.csv").exists():
         return DATA / f"{name}.csv"
     if not any(folder.rglob(f"{name}.csv")):
-        (cgd_variants if name.startswith("cgd") else signer_variants)(folder)
+        {"cgd": cgd_variants, "signers": signer_variants, "simulated": simulated_depth}[name.partition("-")[0]](folder)
     return next(folder.rglob(f"{name}.csv"))
 
 

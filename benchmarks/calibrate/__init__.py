@@ -1,0 +1,1 @@
+"""Fitting the matcher's calibration. docs/benchmarks.md has the method."""
