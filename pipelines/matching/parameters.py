@@ -71,7 +71,7 @@ class SpottingParameters:
 class FusionParameters:
     """The leading modality's share is 1."""
 
-    shares_beside_body: tuple[tuple[str, float], ...] = (("hands", 0.7), ("depth", 1.5))
+    shares_beside_body: tuple[tuple[str, float], ...] = (("hands", 0.7), ("depth", 1.25))
     minor_share: float = 0.1  # of the arm that raises a signing hand, and of its outline in depth
     worst_score: float = 1.4
     examples_power: float = 0.04  # several examples cover more ground, so each needs to reach a little less far

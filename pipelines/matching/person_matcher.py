@@ -97,7 +97,10 @@ class PersonMatcher:
             found += (self._pose(channel, pose) for pose in released)
             nearest = min(spotter.near.values(), key=lambda pose: pose.judgement.score, default=None)
             if nearest and nearest.has_settled and not nearest.away_ticks:
-                self._motions.note_pose(channel.number, Span(channel.time(nearest.settled_tick), t))
+                both = nearest.judgement.side == "both"
+                for own in (each for each in self._channels.values() if each.modality == channel.modality):
+                    if both or own is channel:
+                        self._motions.note_pose(own.number, Span(channel.time(nearest.settled_tick), t))
         return found
 
     def _support(self, channel: LandmarkChannel) -> dict[str, list[PostureScores]]:
